@@ -1,0 +1,1 @@
+//! The machine code in this process: modules and symbols.

@@ -1,0 +1,1 @@
+//! USDT and LTTng tracepoints.

@@ -1,0 +1,63 @@
+use std::collections::{BTreeMap, BTreeSet};
+
+use serde::{Deserialize, Serialize};
+
+use crate::Nanos;
+
+/// How and where a profile was recorded.
+#[derive(Clone, Debug, Default, PartialEq, Eq, Serialize, Deserialize)]
+pub struct Meta {
+    /// The Unix time from which every moment in the profile is counted.
+    pub started_at: Nanos,
+    pub duration: Nanos,
+    pub time_mode: TimeMode,
+    /// The interval that was asked for.
+    pub interval: Nanos,
+    /// `RUBY_DESCRIPTION`.
+    pub ruby: String,
+    /// The program's name by process id, without its arguments.
+    pub processes: BTreeMap<u32, String>,
+    /// Whether the allocations are only those still alive at the end.
+    pub retained: bool,
+}
+
+#[derive(Clone, Copy, Debug, Default, PartialEq, Eq, Serialize, Deserialize)]
+#[serde(rename_all = "snake_case")]
+pub enum TimeMode {
+    #[default]
+    Wall,
+    Cpu,
+    ProcessCpu,
+}
+
+/// How the recording went.
+#[derive(Clone, Debug, Default, PartialEq, Eq, Serialize, Deserialize)]
+pub struct Stats {
+    /// Stacks captured. Neighbours that are alike share a row, so a profile can have fewer.
+    pub samples: u64,
+    /// How many of those were triggered by CPU time, and the CPU time they covered.
+    pub cpu_samples: u64,
+    pub cpu_time: Nanos,
+    /// By cause, such as `ring_full`.
+    pub dropped: BTreeMap<String, Loss>,
+    /// Time spent inside pf2.
+    pub own_time: Nanos,
+    /// The most bytes that pf2 held at once.
+    pub own_memory: u64,
+    /// Whole sentences on whatever made the recording differ from what was asked for.
+    pub notes: BTreeSet<String>,
+}
+
+impl Stats {
+    /// The mean CPU time between two samples.
+    pub fn interval_delivered(&self) -> Option<Nanos> {
+        self.cpu_time.0.checked_div(self.cpu_samples).map(Nanos)
+    }
+}
+
+#[derive(Clone, Copy, Debug, Default, PartialEq, Eq, Serialize, Deserialize)]
+pub struct Loss {
+    pub count: u64,
+    /// Time left without a stack. It is zero where the next sample took the time over.
+    pub time: Nanos,
+}

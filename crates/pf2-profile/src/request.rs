@@ -1,0 +1,1 @@
+//! Cuts one request out of a profile.

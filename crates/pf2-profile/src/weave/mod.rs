@@ -1,0 +1,1 @@
+//! Joins a Ruby stack and a native stack into one.

@@ -1,0 +1,19 @@
+//! The classes and methods that Ruby code sees, one file each.
+
+mod error;
+mod page;
+mod profile;
+mod report;
+mod request;
+mod watch;
+
+use magnus::{Error, Ruby};
+
+pub fn define(ruby: &Ruby) -> Result<(), Error> {
+    let pf2 = ruby.define_module("Pf2")?;
+    profile::define(ruby, pf2)?;
+    page::define(ruby, pf2)?;
+    report::define(ruby, pf2)?;
+    request::define(ruby, pf2)?;
+    watch::define(ruby, pf2)
+}

@@ -1,0 +1,5 @@
+use magnus::{Error, RModule, Ruby};
+
+pub fn define(_: &Ruby, _: RModule) -> Result<(), Error> {
+    Ok(())
+}

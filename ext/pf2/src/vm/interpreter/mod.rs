@@ -1,0 +1,1 @@
+//! Where the interpreter's own machine code is.
