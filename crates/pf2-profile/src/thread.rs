@@ -89,6 +89,9 @@ pub struct Marker {
     pub data: Option<FieldsId>,
     /// Spans nest among those of their own fiber. Numbered within the thread.
     pub fiber: u32,
+    /// How many markers this one stands for. Above 1, it sums up some that were folded to save memory: `start` is
+    /// the earliest of theirs and `duration` is their total.
+    pub count: u64,
 }
 
 #[derive(Clone, Copy, Debug, PartialEq, Eq, PartialOrd, Ord, Hash, Serialize, Deserialize)]
