@@ -1,1 +1,5 @@
-//! Questions asked of a profile.
+//! Questions asked of a profile. The answers are plain data, which reports put into words.
+
+mod blame;
+
+pub use blame::{Blame, Culprit, Verdict};
