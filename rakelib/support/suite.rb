@@ -1,0 +1,19 @@
+# frozen_string_literal: true
+
+require "rake"
+require "shellwords"
+
+# Runs minitest files in one new Ruby. TESTOPTS holds options for minitest, such as --name=/fork/.
+module Suite
+  extend Rake::FileUtilsExt
+
+  def self.run(paths, env: {}, flags: [])
+    files = paths.flat_map { File.directory?(_1) ? Dir["#{_1}/**/*_test.rb"] : _1 }
+    abort "There are no tests in #{paths.join(" ")}" if files.empty?
+    script = "ARGV.shift(#{files.size}).each { require File.expand_path(_1) }"
+    options = ENV.fetch("TESTOPTS", "").shellsplit
+    sh(env, RbConfig.ruby, "-Ilib", "-Itest", *flags, "-e", script, *files, *options, verbose: false) do |passed, status|
+      abort "The tests failed on Ruby #{RUBY_VERSION} (#{status})" unless passed
+    end
+  end
+end

@@ -1,0 +1,14 @@
+# frozen_string_literal: true
+
+require_relative "support/suite"
+
+desc "Run the Rust and Ruby tests"
+task test: %w[test:rust test:ruby]
+
+namespace :test do
+  desc "Run the crates' tests"
+  task(:rust) { sh "cargo test --locked --profile quick --workspace --exclude pf2" }
+
+  desc "Run the Ruby tests, or those in TEST (files and folders, separated by spaces)"
+  task(ruby: :compile) { Suite.run(ENV.fetch("TEST", "test").split) }
+end
