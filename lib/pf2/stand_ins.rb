@@ -16,10 +16,10 @@ module Pf2
     def self.refuse = raise(Error, "pf2 cannot profile here: #{Extension.obstacle}")
   end
 
-  singleton_class.prepend StandIns
-
   # Every way of starting a profile makes one of these.
   class Recorder
     def initialize(_options) = StandIns.refuse
   end
 end
+
+Pf2.singleton_class.prepend Pf2::StandIns

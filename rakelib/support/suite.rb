@@ -12,8 +12,8 @@ module Suite
     abort "There are no tests in #{paths.join(" ")}" if files.empty?
     script = "ARGV.shift(#{files.size}).each { require File.expand_path(_1) }"
     options = ENV.fetch("TESTOPTS", "").shellsplit
-    sh(env, RbConfig.ruby, "-Ilib", "-Itest", *flags, "-e", script, *files, *options, verbose: false) do |passed, status|
-      abort "The tests failed on Ruby #{RUBY_VERSION} (#{status})" unless passed
+    sh(env, RbConfig.ruby, "-Ilib", "-Itest", *flags, "-e", script, *files, *options, verbose: false) do |ok, status|
+      abort "The tests failed on Ruby #{RUBY_VERSION} (#{status})" unless ok
     end
   end
 end
