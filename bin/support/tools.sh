@@ -1,7 +1,6 @@
 # Where the tools for working on pf2 live, and how they get there. Sourced by the scripts in bin/.
 # shellcheck shell=bash
 
-ROOT=$(realpath "$(dirname "${BASH_SOURCE[0]}")/../..")
 TOOLS=${XDG_CACHE_HOME:-$HOME/.cache}/pf2
 DEFAULT_RUBY=3.4.8
 

@@ -18,7 +18,7 @@ class ExtensionBuild
     @sysroot = sysroot
   end
 
-  # Builds the library if it is out of date, and puts it in its place under the folder.
+  # Builds the library if it is out of date, puts it in its place under the folder, and returns that path.
   def install_in(folder)
     built = "#{TARGET}/extensions/#{@version}#{"-portable" if @sysroot}.so"
     compile(built) unless uptodate?(built, SOURCES)
@@ -44,5 +44,6 @@ class ExtensionBuild
     FileUtils.mkdir_p(File.dirname(destination))
     FileUtils.rm_f(destination)
     FileUtils.cp(source, destination)
+    destination
   end
 end
