@@ -11,4 +11,7 @@ namespace :test do
 
   desc "Run the Ruby tests, or those in TEST (files and folders, separated by spaces)"
   task(ruby: :compile) { Suite.run(ENV.fetch("TEST", "test").split) }
+
+  desc "Install the gems outside the checkout, and profile a program with each"
+  task(packaging: %i[compile build]) { Suite.run(["test/packaging"]) }
 end

@@ -61,6 +61,7 @@ debian_ruby() {
     cat > "$folder/usr/bin/ruby3.3" << END
 #!/bin/sh
 export RUBYLIB=\${RUBYLIB:+\$RUBYLIB:}$folder/usr/lib/ruby/vendor_ruby:$folder/usr/lib/ruby/3.3.0:$libraries/ruby/3.3.0
+export GEM_PATH=\${GEM_PATH:+\$GEM_PATH:}$folder/usr/share/rubygems-integration/all
 exec ${*:2} $(echo "$libraries"/ld-linux-*.so.?) --library-path $libraries $folder/usr/bin/ruby3.3.elf "\$@"
 END
     chmod +x "$folder/usr/bin/ruby3.3"

@@ -39,11 +39,11 @@ class ExtensionBuild
     ["-Clink-arg=--sysroot=#{@sysroot}", "-Clink-arg=-B#{@sysroot}/usr/lib64", "-Lnative=#{@sysroot}/usr/lib64"]
   end
 
-  # A new file each time: writing over a library crashes the processes that have it loaded.
+  # Writing over a library crashes the processes that have it loaded, and removing it fails those that are starting.
   def copy(source, destination)
     FileUtils.mkdir_p(File.dirname(destination))
-    FileUtils.rm_f(destination)
-    FileUtils.cp(source, destination)
+    FileUtils.cp(source, "#{destination}.#{Process.pid}")
+    File.rename("#{destination}.#{Process.pid}", destination)
     destination
   end
 end

@@ -7,8 +7,15 @@ require "shellwords"
 module Suite
   extend Rake::FileUtilsExt
 
+  # The tests of the built gems take minutes, and run only when they are named.
+  def self.files_in(path)
+    return Dir["test/**/*_test.rb"].grep_v(%r{\Atest/packaging/}) if File.identical?(path, "test")
+
+    File.directory?(path) ? Dir["#{path}/**/*_test.rb"] : [path]
+  end
+
   def self.run(paths, env: {}, flags: [])
-    files = paths.flat_map { File.directory?(_1) ? Dir["#{_1}/**/*_test.rb"] : _1 }
+    files = paths.flat_map { files_in(_1) }
     abort "There are no tests in #{paths.join(" ")}" if files.empty?
     script = "ARGV.shift(#{files.size}).each { require File.expand_path(_1) }"
     options = ENV.fetch("TESTOPTS", "").shellsplit
