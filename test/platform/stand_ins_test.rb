@@ -3,6 +3,8 @@
 require "test_helper"
 
 class StandInsTest < Pf2::TestCase
+  START = "begin; Pf2.start; rescue Pf2::Error => e; print e.message; end"
+
   def test_annotated_code_runs_as_if_it_were_not
     out = run_on("arm64-darwin24", <<~RUBY)
       p Pf2.span("render", view: "posts") { |data| data[:rows] = 1 }
@@ -32,13 +34,13 @@ class StandInsTest < Pf2::TestCase
   end
 
   def test_another_engine_is_named
-    out = run_ruby("begin; Pf2.start; rescue Pf2::Error => e; print e.message; end", flags: pretend(RUBY_ENGINE: "jruby"))
+    out = run_ruby(START, flags: pretend(RUBY_ENGINE: "jruby"))
 
     assert_equal "pf2 cannot profile here: it needs CRuby, and this is jruby", out
   end
 
   def test_a_ruby_that_nothing_was_compiled_for_is_named
-    out = run_ruby("begin; Pf2.start; rescue Pf2::Error => e; print e.message; end", flags: pretend(RUBY_VERSION: "9.1.0"))
+    out = run_ruby(START, flags: pretend(RUBY_VERSION: "9.1.0"))
 
     assert_match(/its extension for Ruby 9.1.0 did not load .* Install the gem again/, out)
   end
