@@ -1,0 +1,24 @@
+# frozen_string_literal: true
+
+require_relative "../middleware"
+
+module Pf2
+  module Integrations
+    # The places where a request enters an app.
+    module RackEntries
+      # Puts the middleware in front of what a config.ru builds.
+      module ConfigRu
+        ruby2_keywords def new_from_string(*) = Middleware.new(super)
+      end
+
+      # Tracks the requests of an app that need not come from a config.ru.
+      module App
+        def call(env)
+          return super if !Pf2.recording? || Middleware::Request.of(env)
+
+          Middleware::Request.new(env).track { super }
+        end
+      end
+    end
+  end
+end

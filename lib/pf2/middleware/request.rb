@@ -1,0 +1,109 @@
+# frozen_string_literal: true
+
+require_relative "../integrations/queries"
+require_relative "../trouble"
+require_relative "body"
+
+module Pf2
+  class Middleware
+    # One request, from the call to the app until the server has finished with the body.
+    class Request
+      KEY = "pf2.request"
+      UNROUTED = "(unrouted)"
+
+      class << self
+        # Whether every request gets an id, by which it can be cut out of a profile later.
+        attr_accessor :number_all
+
+        # The request that is being tracked, if the app is being called for it right now.
+        def of(env) = env[KEY]&.then { _1 if _1.calling? }
+
+        def next_id = @last_id = (@last_id || 0) + 1
+      end
+
+      attr_reader :id
+
+      def initialize(env)
+        @env = env
+        @data = { endpoint: UNROUTED, method: env["REQUEST_METHOD"], status: 500 }
+        @id = (Request.next_id if Request.number_all)
+        @started = now
+      end
+
+      def calling? = !@labels.nil?
+      def endpoint = @data[:endpoint]
+
+      def capture_with(capture)
+        @id ||= Request.next_id
+        @labels&.store(:pf2_request, @id)
+        (@captures ||= []) << capture
+      end
+
+      # Names the request as soon as it is routed, for the sake of profiles taken before it ends.
+      def routed(endpoint)
+        @route ||= endpoint
+        @labels&.store(:endpoint, @route)
+      end
+
+      # The response that the block returns, with a body that goes on tracking if it has work left to do.
+      def track(&)
+        response = call_app(&)
+        status, headers, body = response if response.is_a?(Array)
+        @data[:status] = status if status
+        streaming = status && streams?(status, body)
+        streaming ? [status, headers, Body.new(body, self)] : response
+      ensure
+        finish unless streaming
+      end
+
+      # Counts the block as part of the request.
+      def resume(&) = Pf2.label(**labels, &)
+
+      def finish
+        started = @started or return
+        @started = nil
+        Trouble.contain("record a request") do
+          Pf2.span_since(started, "request", @id ? @data.merge(pf2_request: @id) : @data)
+          end_captures((now - started) / 1e6) if @captures
+        end
+      end
+
+      private
+
+      def now = Process.clock_gettime(Process::CLOCK_MONOTONIC, :nanosecond)
+      def labels = @id ? { endpoint:, pf2_request: @id } : { endpoint: }
+
+      def call_app
+        Integrations::Queries.start_counting
+        Pf2.late_label(**labels) do |current|
+          @labels = current
+          @env[KEY] = self
+          yield
+        ensure
+          @labels = nil
+          @env.delete(KEY)
+          current[:endpoint] = @data[:endpoint] = route
+        end
+      end
+
+      def route
+        @env["pf2.endpoint"] || @route || action || @env["sinatra.route"] ||
+          @env["action_dispatch.route_uri_pattern"] || UNROUTED
+      end
+
+      def action = @env["action_controller.instance"]&.then { "#{_1.class.name}##{_1.action_name}" }
+
+      # An Array or a File runs none of the app's code, and the body of a hijacked connection is never closed.
+      def streams?(status, body)
+        !(body.instance_of?(Array) || body.is_a?(IO) || status == -1 || @env["rack.hijack_io"])
+      end
+
+      # The server may not have sent the response yet, and the client should not wait for its profile.
+      def end_captures(duration_ms)
+        work = proc { @captures&.each { _1.call(self, duration_ms) } }
+        after_reply = @env["rack.after_reply"]
+        after_reply ? after_reply << work : work.call
+      end
+    end
+  end
+end
