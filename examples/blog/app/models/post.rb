@@ -1,0 +1,5 @@
+# frozen_string_literal: true
+
+class Post < ActiveRecord::Base
+  belongs_to :author
+end

@@ -1,0 +1,6 @@
+# frozen_string_literal: true
+
+Rails.application.routes.draw do
+  resources :posts, only: %i[index show]
+  get "report" => "reports#show"
+end
