@@ -7,11 +7,16 @@ require_relative "pf2/session"
 # A sampling profiler for CRuby.
 module Pf2
   autoload :Middleware, "#{__dir__}/pf2/middleware"
+  autoload :Output, "#{__dir__}/pf2/output"
+  autoload :Watch, "#{__dir__}/pf2/watch"
 
   class << self
     # Starts the default session, and returns it.
     def start(**options)
-      raise Error, "Pf2.start was already called; use Pf2::Session.new for a second profile" if running?
+      # A forked worker may start its own, whatever its parent was doing.
+      if running? && !@session.inherited?
+        raise Error, "the default session is already running; use Pf2::Session.new for a second one"
+      end
 
       @session = Session.new(**options).start
     end
@@ -31,15 +36,26 @@ module Pf2
       raise ArgumentError, "Pf2.profile needs a block" unless block_given?
 
       session = Session.new(**options)
-      Destination.check(out, format) if out
+      output = Output.checked(out || File::NULL, format) if out || format
       session.start
       begin
         yield
       ensure
-        profile = session.stop
-        profile.write(out, format:) if out
+        profile = conclude(session, (output if out))
       end
       profile
+    end
+
+    private
+
+    # A child that was forked without a block leaves the profiled block too, and must not write over its parent's file.
+    def conclude(session, output)
+      return unless session.running?
+
+      session.stop.tap do |profile|
+        output = output&.beside(Spool::Part.new_name) if session.inherited?
+        output&.save(profile) unless session.handed_in?
+      end
     end
   end
 end

@@ -5,7 +5,7 @@ require_relative "options/kinds"
 module Pf2
   # Checks a session's options, and reads them from text such as the PF2_* variables.
   module Options
-    EVENTS = %i[page_faults minor_faults major_faults context_switches cpu_migrations
+    EVENTS = %i[page_faults minor_faults major_faults
                 cycles instructions cache_references cache_misses branches branch_misses].freeze
 
     KINDS = {
