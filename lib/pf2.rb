@@ -6,8 +6,10 @@ require_relative "pf2/session"
 
 # A sampling profiler for CRuby.
 module Pf2
+  autoload :Dump, "#{__dir__}/pf2/dump"
   autoload :Middleware, "#{__dir__}/pf2/middleware"
   autoload :Output, "#{__dir__}/pf2/output"
+  autoload :Push, "#{__dir__}/pf2/push"
   autoload :Watch, "#{__dir__}/pf2/watch"
 
   class << self
@@ -46,6 +48,10 @@ module Pf2
       profile
     end
 
+    def watch(...) = Watch.new(...)
+    def push(...) = Push.start(...)
+    def dump_on(...) = Dump.install(...)
+
     private
 
     # A child that was forked without a block leaves the profiled block too, and must not write over its parent's file.
@@ -59,3 +65,5 @@ module Pf2
     end
   end
 end
+
+require_relative "pf2/rails" if defined?(Rails::Railtie)
