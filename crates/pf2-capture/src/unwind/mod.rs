@@ -1,1 +1,99 @@
 //! Native stack unwinding.
+//!
+//! framehop is asked once about each code address, and its answer is kept as a [`rule::Rule`] of a few offsets. A walk
+//! then costs a few instructions per frame. JIT code has no unwind tables and is crossed by `jit`.
+
+#[cfg_attr(target_arch = "x86_64", path = "arch/x86_64.rs")]
+#[cfg_attr(target_arch = "aarch64", path = "arch/aarch64.rs")]
+mod arch;
+mod jit;
+mod memory;
+mod module;
+mod rule;
+mod stack;
+mod system;
+mod tables;
+mod walk;
+
+use alloc::boxed::Box;
+use alloc::vec;
+
+pub use memory::read_checked;
+pub use module::{Module, ModuleMap};
+pub use stack::StackBounds;
+
+use stack::{ForeignStack, OwnStack};
+use walk::Walker;
+
+/// A deeper stack loses its root end.
+pub const MAX_NATIVE_FRAMES: usize = 1024;
+
+/// Where a thread is.
+#[derive(Clone, Copy, Debug)]
+pub struct Registers {
+    pub pc: usize,
+    pub sp: usize,
+    /// Zero when unknown.
+    fp: usize,
+    /// The link register, on machines that have one. Zero when unknown.
+    lr: usize,
+}
+
+impl Registers {
+    /// What the kernel tells of another thread. A walk from here ends at a function that needs the frame pointer,
+    /// unless a newer one has saved it.
+    pub fn at(pc: usize, sp: usize) -> Self {
+        Self { pc, sp, fp: 0, lr: 0 }
+    }
+}
+
+#[derive(Clone, Copy, Debug, Default, PartialEq, Eq)]
+pub enum Method {
+    #[default]
+    Framehop,
+    /// The system's unwinder, through the backtrace crate. It stops at JIT code.
+    Backtrace,
+}
+
+impl Method {
+    /// Whether a signal handler may use this method in this process. Not itself for a handler.
+    pub fn is_signal_safe(self) -> bool {
+        self == Self::Framehop || system::is_lock_free()
+    }
+}
+
+#[derive(Clone, Copy, Debug, Default)]
+pub struct NativeStack<'a> {
+    /// Root first. A caller's address lies inside its call instruction.
+    pub addresses: &'a [usize],
+    /// Whether the first address is the root of its thread or fiber.
+    pub complete: bool,
+}
+
+/// Serves one thread at a time, and is quickest when that is the same thread as before.
+pub struct Unwinder {
+    method: Method,
+    walker: Walker,
+    addresses: Box<[usize]>,
+}
+
+impl Unwinder {
+    pub fn new(method: Method) -> Self {
+        Self { method, walker: Walker::new(), addresses: vec![0; MAX_NATIVE_FRAMES].into() }
+    }
+
+    /// Unwinds the calling thread from `registers`, which belong to a frame that is still live.
+    pub fn unwind(&mut self, modules: &ModuleMap, registers: Registers, bounds: &StackBounds) -> NativeStack<'_> {
+        match self.method {
+            Method::Framehop => {
+                self.walker.walk(modules, registers, &mut OwnStack::new(registers.sp, bounds), &mut self.addresses)
+            }
+            Method::Backtrace => system::walk(registers, &mut self.addresses),
+        }
+    }
+
+    /// Unwinds another thread. The result means something only if that thread did not run meanwhile.
+    pub fn unwind_foreign(&mut self, modules: &ModuleMap, registers: Registers) -> NativeStack<'_> {
+        self.walker.walk(modules, registers, &mut ForeignStack::new(), &mut self.addresses)
+    }
+}

@@ -1,0 +1,46 @@
+//! Finds `rb_vm_exec` and `vm_exec_core`, which libruby does not export and may have no names for.
+//!
+//! C calls Ruby, which calls back into C, by two routes that have nothing else in common at their root end. The first
+//! function that their native stacks share is `rb_vm_exec`, and the one that it calls is `vm_exec_core`.
+
+use std::ops::Range;
+use std::sync::{Arc, mpsc};
+
+use magnus::block::Proc;
+use magnus::value::ReprValue;
+use magnus::{Ruby, Value};
+use pf2_capture::unwind::{Method, Registers, StackBounds, Unwinder};
+use pf2_native::code::Modules;
+use pf2_profile::weave::Landmarks;
+
+type Functions = Vec<Option<Range<usize>>>;
+
+pub fn find_loop(ruby: &Ruby, modules: Modules, landmarks: Landmarks) -> Landmarks {
+    let modules = Arc::new(modules);
+    let stacks = take_routes(ruby, Arc::clone(&modules)).unwrap_or_default();
+    let [by_eval, by_proc] = stacks.map(|stack| route_of(&stack, &modules, &landmarks.profiler));
+    let mut from_exec = by_proc.into_iter().skip_while(|function| function.is_none() || !by_eval.contains(function));
+    let rb_vm_exec = from_exec.next().flatten().unwrap_or_default();
+    // Missing under a JIT that compiles everything at once, where little runs in the interpreter anyway.
+    let vm_exec_core = from_exec.next().flatten().unwrap_or_default();
+    Landmarks { rb_vm_exec, vm_exec_core, ..landmarks }
+}
+
+/// The native stacks of a C block when it is called from `instance_eval`, and from a Proc.
+fn take_routes(ruby: &Ruby, modules: Arc<Modules>) -> Option<[Vec<usize>; 2]> {
+    let (sender, stacks) = mpsc::channel();
+    let mut unwinder = Unwinder::new(Method::Framehop);
+    let probe = ruby.proc_from_fn(move |_, _, _| {
+        let stack = unwinder.unwind(modules.map(), Registers::here(), &StackBounds::default());
+        sender.send(stack.addresses.to_vec()).is_ok()
+    });
+    let again: Proc = probe.funcall("instance_eval", ("call; -> { call }",)).ok()?;
+    again.call::<_, Value>(()).ok()?;
+    Some([stacks.try_recv().ok()?, stacks.try_recv().ok()?])
+}
+
+/// The functions between the last two visits to pf2's own code. JIT code is None.
+fn route_of(stack: &[usize], modules: &Modules, profiler: &Range<usize>) -> Functions {
+    let route = stack.rsplit(|address| profiler.contains(address)).find(|part| !part.is_empty());
+    route.unwrap_or_default().iter().map(|&address| modules.function_at(address)).collect()
+}
