@@ -30,3 +30,18 @@ pub enum FrameKind {
     /// Not code: says why frames are missing, as in `(unsampled)`.
     Note,
 }
+
+impl FrameKind {
+    pub const ALL: [Self; 6] = [Self::App, Self::Gem, Self::Stdlib, Self::CMethod, Self::Native, Self::Note];
+
+    pub fn name(self) -> &'static str {
+        match self {
+            Self::App => "app",
+            Self::Gem => "gem",
+            Self::Stdlib => "stdlib",
+            Self::CMethod => "c_method",
+            Self::Native => "native",
+            Self::Note => "note",
+        }
+    }
+}

@@ -2,13 +2,20 @@
 
 #![forbid(unsafe_code)]
 
+mod check;
 mod fields;
 mod frame;
+mod history;
+mod merge;
 mod meta;
 mod profile;
 pub mod query;
+mod renumber;
 pub mod request;
+mod shrink;
+mod size;
 mod stacks;
+pub mod synthetic;
 mod table;
 mod thread;
 mod time;

@@ -30,6 +30,16 @@ pub enum TimeMode {
     ProcessCpu,
 }
 
+impl TimeMode {
+    pub fn name(self) -> &'static str {
+        match self {
+            Self::Wall => "wall",
+            Self::Cpu => "cpu",
+            Self::ProcessCpu => "process_cpu",
+        }
+    }
+}
+
 /// How the recording went.
 #[derive(Clone, Debug, Default, PartialEq, Eq, Serialize, Deserialize)]
 pub struct Stats {
@@ -52,6 +62,26 @@ impl Stats {
     /// The mean CPU time between two samples.
     pub fn interval_delivered(&self) -> Option<Nanos> {
         self.cpu_time.0.checked_div(self.cpu_samples).map(Nanos)
+    }
+
+    /// Counts a loss under its cause.
+    pub fn add_loss(&mut self, cause: &str, loss: Loss) {
+        let total = self.dropped.entry(cause.to_owned()).or_default();
+        total.count = total.count.saturating_add(loss.count);
+        total.time += loss.time;
+    }
+
+    /// Adds the figures of another recording.
+    pub fn add(&mut self, other: &Self) {
+        self.samples = self.samples.saturating_add(other.samples);
+        self.cpu_samples = self.cpu_samples.saturating_add(other.cpu_samples);
+        self.cpu_time += other.cpu_time;
+        self.own_time += other.own_time;
+        self.own_memory = self.own_memory.max(other.own_memory);
+        self.notes.extend(other.notes.iter().cloned());
+        for (cause, &loss) in &other.dropped {
+            self.add_loss(cause, loss);
+        }
     }
 }
 

@@ -1,6 +1,8 @@
+use std::ops::Range;
+
 use crate::{Fields, FieldsId, Frame, FrameId, FrameKind, Meta, Nanos, Stacks, Stats, Table, TextId, Texts, Thread};
 
-#[derive(Clone, Debug, Default)]
+#[derive(Clone, Debug, Default, PartialEq)]
 pub struct Profile {
     pub meta: Meta,
     pub stats: Stats,
@@ -17,6 +19,13 @@ impl Profile {
     pub fn note_frame(&mut self, name: &str) -> FrameId {
         let name = self.texts.intern_str(name);
         self.frames.intern(Frame { name, file: None, line: None, kind: FrameKind::Note, library: None })
+    }
+
+    /// From the start of the earliest thread to the last moment recorded.
+    pub fn extent(&self) -> Range<Nanos> {
+        let start = self.threads.iter().map(|thread| thread.start).min().unwrap_or_default();
+        let ends = self.threads.iter().map(|thread| thread.end.max(thread.sampled_until()));
+        start..ends.fold(self.meta.duration, Nanos::max)
     }
 }
 

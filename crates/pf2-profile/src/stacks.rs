@@ -3,7 +3,7 @@ use crate::{FrameId, Table, id};
 id!(pub StackId);
 
 /// Stacks as a tree of parent pointers. A parent's id is always lower than its children's.
-#[derive(Clone, Debug, Default)]
+#[derive(Clone, Debug, Default, PartialEq)]
 pub struct Stacks(Table<StackId, (Option<StackId>, FrameId)>);
 
 impl Stacks {
@@ -40,5 +40,9 @@ impl Stacks {
 
     pub fn heap_size(&self) -> usize {
         self.0.heap_size()
+    }
+
+    pub fn reserve(&mut self, stacks: usize) {
+        self.0.reserve(stacks);
     }
 }

@@ -63,8 +63,20 @@ impl<I: Id, T: Hash + Eq> Table<I, T> {
 
     /// Bytes held by the table itself, leaving out whatever its rows point to.
     pub fn heap_size(&self) -> usize {
-        const HASH_AND_INDEX: usize = 2 * size_of::<usize>() + 2;
-        self.rows.capacity() * (size_of::<T>() + HASH_AND_INDEX)
+        // Each row has a hash, and a slot in an index that is about half full.
+        const HASH_AND_INDEX: usize = 3 * size_of::<usize>() + 2;
+        self.rows.len() * (size_of::<T>() + HASH_AND_INDEX)
+    }
+
+    pub fn reserve(&mut self, rows: usize) {
+        self.rows.reserve(rows);
+    }
+}
+
+/// Order counts, since it decides what each handle means.
+impl<I, T: PartialEq> PartialEq for Table<I, T> {
+    fn eq(&self, other: &Self) -> bool {
+        self.rows.iter().eq(&other.rows)
     }
 }
 

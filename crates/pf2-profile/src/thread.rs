@@ -3,7 +3,7 @@ use serde::{Deserialize, Serialize};
 use crate::{FieldsId, Nanos, StackId, TextId};
 
 /// One thread's track.
-#[derive(Clone, Debug, Default)]
+#[derive(Clone, Debug, Default, PartialEq)]
 pub struct Thread {
     pub name: String,
     /// Unique within its process.
@@ -21,6 +21,58 @@ pub struct Thread {
     pub events: Vec<EventSample>,
 }
 
+impl Thread {
+    /// Appends a sample. A wait that carries on from the previous one, unchanged, lengthens it instead.
+    pub fn push_sample(&mut self, sample: Sample) {
+        match self.samples.last_mut() {
+            Some(last) if !sample.state.uses_cpu() && last.end() == sample.start && last.key() == sample.key() => {
+                last.duration += sample.duration;
+            }
+            _ => self.samples.push(sample),
+        }
+    }
+
+    /// The end of the last sample.
+    pub fn sampled_until(&self) -> Nanos {
+        self.samples.last().map_or(Nanos::ZERO, Sample::end)
+    }
+
+    /// The sum of the samples.
+    pub fn sampled_time(&self) -> Nanos {
+        self.samples.iter().map(|sample| sample.duration).sum()
+    }
+
+    /// Passes every moment on the track through `convert`.
+    pub(crate) fn move_times(&mut self, convert: impl Fn(Nanos) -> Nanos) {
+        let moments = [&mut self.start, &mut self.end].into_iter();
+        moments
+            .chain(self.samples.iter_mut().map(|sample| &mut sample.start))
+            .chain(self.markers.iter_mut().map(|marker| &mut marker.start))
+            .chain(self.allocations.iter_mut().map(|allocation| &mut allocation.time))
+            .chain(self.events.iter_mut().map(|event| &mut event.time))
+            .for_each(|moment| *moment = convert(*moment));
+    }
+
+    /// Takes over the rows and the lifetime of `other`. Samples may overlap afterwards.
+    pub(crate) fn absorb(&mut self, other: Self) {
+        self.start = self.start.min(other.start);
+        self.end = self.end.max(other.end);
+        self.samples.extend(other.samples);
+        self.markers.extend(other.markers);
+        self.allocations.extend(other.allocations);
+        self.events.extend(other.events);
+    }
+
+    /// Delays each sample that starts before the previous one has ended.
+    pub(crate) fn remove_overlaps(&mut self) {
+        let mut free_from = Nanos::ZERO;
+        for sample in &mut self.samples {
+            sample.start = sample.start.max(free_from);
+            free_from = sample.end();
+        }
+    }
+}
+
 /// A measured stretch of one thread's time.
 #[derive(Clone, Copy, Debug, PartialEq, Eq)]
 pub struct Sample {
@@ -36,6 +88,11 @@ pub struct Sample {
 impl Sample {
     pub fn end(&self) -> Nanos {
         self.start + self.duration
+    }
+
+    /// Everything but the times: samples with equal keys can be added up.
+    pub(crate) fn key(&self) -> (StackId, Option<FieldsId>, State, bool, Engine) {
+        (self.stack, self.labels, self.state, self.holds_gvl, self.engine)
     }
 }
 
@@ -79,6 +136,16 @@ pub enum Engine {
     Jit,
 }
 
+impl Engine {
+    pub fn name(self) -> &'static str {
+        match self {
+            Self::Unknown => "unknown",
+            Self::Interpreter => "interpreter",
+            Self::Jit => "jit",
+        }
+    }
+}
+
 /// An instant, or an interval when it has a duration.
 #[derive(Clone, Copy, Debug, PartialEq, Eq)]
 pub struct Marker {
@@ -102,6 +169,17 @@ pub enum MarkerKind {
     Gc,
     /// Another event of the VM, such as loading a file.
     Vm,
+}
+
+impl MarkerKind {
+    pub fn name(self) -> &'static str {
+        match self {
+            Self::Mark => "mark",
+            Self::Span => "span",
+            Self::Gc => "gc",
+            Self::Vm => "vm",
+        }
+    }
 }
 
 /// A sampled allocation, standing for `count` like it.

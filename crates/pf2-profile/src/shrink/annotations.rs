@@ -1,0 +1,82 @@
+//! Thins markers, allocations, perf events and counters.
+
+use std::hash::Hash;
+
+use rustc_hash::FxHashMap;
+
+use crate::{Marker, Nanos, Profile};
+
+/// Sums up the older rows that are alike. Choosing them by age leaves a fair sample for percentiles.
+pub(super) fn fold_oldest(profile: &mut Profile) {
+    let (mut markers, mut timed) = (0, 0);
+    for thread in &mut profile.threads {
+        markers += fold(&mut thread.markers, |row| (row.name, row.kind, row.data, row.duration.is_some()), add_marker);
+        timed += fold(
+            &mut thread.allocations,
+            |row| (row.stack, row.labels, row.class_name),
+            |sum, row| sum.count = sum.count.saturating_add(row.count),
+        );
+        timed += fold(
+            &mut thread.events,
+            |row| (row.stack, row.labels, row.event),
+            |sum, row| sum.count = sum.count.saturating_add(row.count),
+        );
+    }
+    profile.record_loss("markers", markers, "older markers are summed up: only their count and total time are kept");
+    profile.record_loss("timestamps", timed, "older allocations and perf events keep their counts but not their times");
+}
+
+fn add_marker(sum: &mut Marker, marker: &Marker) {
+    sum.count = sum.count.saturating_add(marker.count);
+    sum.start = sum.start.min(marker.start);
+    sum.duration = sum.duration.zip(marker.duration).map(|(total, duration)| total + duration);
+}
+
+/// Adds each of the first three quarters of `rows` to the first with its key, and returns how many rows went.
+fn fold<T: Copy, K: Hash + Eq>(rows: &mut Vec<T>, key: impl Fn(&T) -> K, add: impl Fn(&mut T, &T)) -> usize {
+    /// Bounds the memory that folding itself needs.
+    const MOST_KEYS: usize = 1 << 16;
+    let old = rows.len() - rows.len() / 4;
+    let mut row_of_key = FxHashMap::default();
+    let mut kept = 0;
+    for index in 0..old {
+        let row = rows[index];
+        if let Some(&sum) = row_of_key.get(&key(&row)) {
+            add(&mut rows[sum], &row);
+            continue;
+        }
+        if row_of_key.len() < MOST_KEYS {
+            row_of_key.insert(key(&row), kept);
+        }
+        rows[kept] = row;
+        kept += 1;
+    }
+    rows.drain(kept..old).len()
+}
+
+pub(super) fn thin_counters(profile: &mut Profile) {
+    let points = |profile: &Profile| profile.counters.iter().map(|counter| counter.points.len()).sum::<usize>();
+    let before = points(profile);
+    for counter in &mut profile.counters {
+        counter.points = keep_extremes(&counter.points);
+    }
+    // So little went that the trouble is the number of counters. Those silent for longest go.
+    if points(profile) > before * 3 / 4 {
+        profile.counters.sort_by_key(|counter| counter.points.last().map(|&(time, _)| time));
+        profile.counters.drain(..profile.counters.len() / 2);
+    }
+    profile.record_loss("counter_points", before - points(profile), "counters have fewer points");
+}
+
+/// The first and last points, and the lowest and highest of each five in between.
+fn keep_extremes(points: &[(Nanos, f64)]) -> Vec<(Nanos, f64)> {
+    let [first, between @ .., last] = points else { return points.to_vec() };
+    let mut kept = vec![*first];
+    for group in between.chunks(5) {
+        let by_value = |one: &usize, other: &usize| group[*one].1.total_cmp(&group[*other].1);
+        let extremes = [(0..group.len()).min_by(by_value), (0..group.len()).max_by(by_value)];
+        kept.extend((0..group.len()).filter(|&index| extremes.contains(&Some(index))).map(|index| group[index]));
+    }
+    kept.push(*last);
+    kept
+}

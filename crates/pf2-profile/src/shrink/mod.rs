@@ -1,0 +1,136 @@
+//! Gives up detail to stay within a memory limit. Total time, and the count of everything counted, never change.
+
+mod annotations;
+mod stacks;
+mod threads;
+mod timeline;
+mod values;
+
+use std::cmp::Reverse;
+
+use crate::size::Sizes;
+use crate::{Id, Loss, Nanos, Profile, Thread};
+
+/// The timeline keeps at least this many slices for as long as anything else can be given up.
+const FEWEST_SLICES: u64 = 64;
+
+impl Profile {
+    /// If the profile holds more than `bytes`, reduces it to about half of that, so that it can grow for a while.
+    /// Returns whether it did, in which case handles and the order of threads have changed.
+    ///
+    /// A thread counts as ended, and may be merged with others, when its `end` is before `meta.duration`.
+    pub fn shrink_to(&mut self, bytes: usize) -> bool {
+        if self.heap_size() <= bytes {
+            return false;
+        }
+        self.compact();
+        while self.heap_size() > bytes / 2 && self.shrink_largest_part() {}
+        self.threads.shrink_to_fit();
+        for thread in &mut self.threads {
+            thread.samples.shrink_to_fit();
+            thread.markers.shrink_to_fit();
+            thread.allocations.shrink_to_fit();
+            thread.events.shrink_to_fit();
+        }
+        true
+    }
+
+    /// Returns false when nothing is left to give up.
+    fn shrink_largest_part(&mut self) -> bool {
+        let before = self.heap_size();
+        let sizes = Sizes::of(self);
+        let texts_of_frames = self.texts_of_frames_size().min(sizes.texts);
+        let mut parts: [(usize, fn(&mut Self)); 6] = [
+            (sizes.samples, Self::shrink_samples),
+            (sizes.annotations, Self::shrink_annotations),
+            (sizes.counters, annotations::thin_counters),
+            (sizes.threads, threads::merge_ended),
+            (sizes.stacks + texts_of_frames, stacks::fold_cold),
+            (sizes.fields + sizes.texts - texts_of_frames, values::fold_rare),
+        ];
+        parts.sort_by_key(|&(size, _)| Reverse(size));
+        // A part too small to matter is left whole, even when the large ones cannot shrink.
+        parts.into_iter().filter(|&(size, _)| size > before / 16).any(|(size, shrink)| {
+            shrink(self);
+            self.compact();
+            self.heap_size() + size / 16 < before
+        })
+    }
+
+    fn texts_of_frames_size(&self) -> usize {
+        let mut is_of_frame = vec![false; self.texts.len()];
+        for (_, frame) in self.frames.iter() {
+            [Some(frame.name), frame.file].into_iter().flatten().for_each(|text| is_of_frame[text.index()] = true);
+        }
+        let row = self.texts.heap_size() / self.texts.len().max(1);
+        self.texts.iter().filter(|(id, _)| is_of_frame[id.index()]).map(|(_, text)| row + text.len()).sum()
+    }
+
+    fn shrink_samples(&mut self) {
+        let rows = |profile: &Self| profile.count_rows(|thread| thread.samples.len());
+        let goal = rows(self) * 2 / 3;
+        let extent = self.extent();
+        let length = extent.end - extent.start;
+        let coarsen = |profile: &mut Self| timeline::coarsen(profile, goal, Nanos(length.0 / FEWEST_SLICES));
+        if !self.add_up_rows(goal, rows, coarsen) {
+            timeline::coarsen(self, goal, length);
+        }
+    }
+
+    fn shrink_annotations(&mut self) {
+        let rows = |profile: &Self| {
+            profile.count_rows(|thread| thread.markers.len() + thread.allocations.len() + thread.events.len())
+        };
+        self.add_up_rows(rows(self) * 2 / 3, rows, annotations::fold_oldest);
+    }
+
+    /// Runs `add_up`, which joins rows that are alike. While too few are, makes them more alike and runs it again.
+    fn add_up_rows(&mut self, goal: usize, rows: impl Fn(&Self) -> usize, add_up: impl Fn(&mut Self)) -> bool {
+        add_up(self);
+        while rows(self) > goal {
+            if !self.reduce_variety() {
+                return false;
+            }
+            add_up(self);
+        }
+        true
+    }
+
+    /// Folds whichever tells most rows apart: threads, stacks, or labels and names. Returns whether any could be.
+    fn reduce_variety(&mut self) -> bool {
+        type Source = (fn(&Profile) -> usize, fn(&mut Profile));
+        let mut sources: [Source; 3] = [
+            (threads::variety, threads::merge_ended),
+            (stacks::variety, stacks::fold_cold),
+            (values::variety, values::fold_rare),
+        ];
+        sources.sort_by_cached_key(|(variety, _)| Reverse(variety(self)));
+        sources.into_iter().any(|(variety, fold)| {
+            let before = variety(self);
+            fold(self);
+            self.compact();
+            variety(self) < before - before / 16
+        })
+    }
+
+    fn count_rows(&self, rows: fn(&Thread) -> usize) -> usize {
+        self.threads.iter().map(rows).sum()
+    }
+
+    /// Counts what was folded away, where reports will show it.
+    fn record_loss(&mut self, what: &str, count: usize, note: &str) {
+        if count > 0 {
+            self.stats.add_loss(&format!("memory_limit_{what}"), Loss { count: count as u64, time: Nanos::ZERO });
+            self.note_limit(note);
+        }
+    }
+
+    fn note_limit(&mut self, consequence: &str) {
+        self.stats.notes.insert(format!("To stay within max_memory_mb, {consequence}."));
+    }
+
+    /// How much an allocation, event or marker counts for, beside the time of samples, in deciding what to keep.
+    fn weight_of_annotation(&self) -> Nanos {
+        self.meta.interval.max(Nanos(1))
+    }
+}
