@@ -2,6 +2,7 @@
 
 require_relative "pf2/version"
 require_relative "pf2/extension"
+require_relative "pf2/profile"
 require_relative "pf2/session"
 
 # A sampling profiler for CRuby.

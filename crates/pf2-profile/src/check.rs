@@ -33,7 +33,10 @@ fn check_thread(thread: &Thread, profile_end: Nanos) -> Result<(), &'static str>
     require(thread.end <= profile_end, "it ends after the profile")?;
     require(thread.samples.first().is_none_or(|first| thread.start <= first.start), "a sample starts before it")?;
     require(thread.sampled_until() <= thread.end, "a sample ends after it")?;
-    require(thread.samples.windows(2).all(|pair| pair[0].end() <= pair[1].start), "samples overlap or are out of order")?;
+    require(
+        thread.samples.windows(2).all(|pair| pair[0].end() <= pair[1].start),
+        "samples overlap or are out of order",
+    )?;
     require(thread.markers.iter().all(|marker| marker.count > 0), "a marker has a count of zero")
 }
 

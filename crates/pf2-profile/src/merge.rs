@@ -83,7 +83,8 @@ impl Tracks {
     fn add(&mut self, mut piece: Thread) {
         let namesakes = self.by_identity.entry((piece.pid, piece.id)).or_default();
         let start = piece.samples.first().map_or(piece.end, |sample| sample.start);
-        if let Some(&index) = namesakes.iter().find(|&&index| self.threads[index].sampled_until() <= start + CLOCK_SKEW) {
+        if let Some(&index) = namesakes.iter().find(|&&index| self.threads[index].sampled_until() <= start + CLOCK_SKEW)
+        {
             let track = &mut self.threads[index];
             track.name.clone_from(&piece.name);
             track.absorb(piece);

@@ -42,6 +42,7 @@ impl TimeMode {
 
 /// How the recording went.
 #[derive(Clone, Debug, Default, PartialEq, Eq, Serialize, Deserialize)]
+#[serde(default)]
 pub struct Stats {
     /// Stacks captured. Neighbours that are alike share a row, so a profile can have fewer.
     pub samples: u64,
@@ -52,6 +53,10 @@ pub struct Stats {
     pub dropped: BTreeMap<String, Loss>,
     /// Time spent inside pf2.
     pub own_time: Nanos,
+    /// The part of `own_time` spent capturing, in the signal handler and the VM's hooks.
+    pub capture_time: Nanos,
+    /// Samples taken by signal whose native stack did not reach its root.
+    pub partial_unwinds: u64,
     /// The most bytes that pf2 held at once.
     pub own_memory: u64,
     /// Whole sentences on whatever made the recording differ from what was asked for.
@@ -77,6 +82,8 @@ impl Stats {
         self.cpu_samples = self.cpu_samples.saturating_add(other.cpu_samples);
         self.cpu_time += other.cpu_time;
         self.own_time += other.own_time;
+        self.capture_time += other.capture_time;
+        self.partial_unwinds = self.partial_unwinds.saturating_add(other.partial_unwinds);
         self.own_memory = self.own_memory.max(other.own_memory);
         self.notes.extend(other.notes.iter().cloned());
         for (cause, &loss) in &other.dropped {

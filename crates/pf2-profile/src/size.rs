@@ -28,12 +28,15 @@ impl Sizes {
         let points: usize = profile.counters.iter().map(|counter| block(&counter.points)).sum();
         Self {
             samples: per_thread(|thread| block(&thread.samples)),
-            annotations: per_thread(|thread| block(&thread.markers) + block(&thread.allocations) + block(&thread.events)),
+            annotations: per_thread(|thread| {
+                block(&thread.markers) + block(&thread.allocations) + block(&thread.events)
+            }),
             counters: block(&profile.counters) + points,
             threads: block(&profile.threads) + per_thread(|thread| block(thread.name.as_bytes())),
             stacks: profile.stacks.heap_size() + profile.frames.heap_size(),
             fields: profile.fields.heap_size() + profile.fields.iter().map(|(_, pairs)| block(pairs)).sum::<usize>(),
-            texts: profile.texts.heap_size() + profile.texts.iter().map(|(_, text)| block(text.as_bytes())).sum::<usize>(),
+            texts: profile.texts.heap_size()
+                + profile.texts.iter().map(|(_, text)| block(text.as_bytes())).sum::<usize>(),
         }
     }
 }

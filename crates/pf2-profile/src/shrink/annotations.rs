@@ -8,16 +8,21 @@ use crate::{Marker, Nanos, Profile};
 
 /// Sums up the older rows that are alike. Choosing them by age leaves a fair sample for percentiles.
 pub(super) fn fold_oldest(profile: &mut Profile) {
+    // A retained row is withdrawn when its own object is freed, so it must stay a fair sample of those it stands for.
+    let allocations_per_sum = if profile.meta.retained { 2 } else { usize::MAX };
     let (mut markers, mut timed) = (0, 0);
     for thread in &mut profile.threads {
-        markers += fold(&mut thread.markers, |row| (row.name, row.kind, row.data, row.duration.is_some()), add_marker);
+        let key = |row: &Marker| (row.name, row.kind, row.data, row.duration.is_some());
+        markers += fold(&mut thread.markers, usize::MAX, key, add_marker);
         timed += fold(
             &mut thread.allocations,
+            allocations_per_sum,
             |row| (row.stack, row.labels, row.class_name),
             |sum, row| sum.count = sum.count.saturating_add(row.count),
         );
         timed += fold(
             &mut thread.events,
+            usize::MAX,
             |row| (row.stack, row.labels, row.event),
             |sum, row| sum.count = sum.count.saturating_add(row.count),
         );
@@ -32,21 +37,30 @@ fn add_marker(sum: &mut Marker, marker: &Marker) {
     sum.duration = sum.duration.zip(marker.duration).map(|(total, duration)| total + duration);
 }
 
-/// Adds each of the first three quarters of `rows` to the first with its key, and returns how many rows went.
-fn fold<T: Copy, K: Hash + Eq>(rows: &mut Vec<T>, key: impl Fn(&T) -> K, add: impl Fn(&mut T, &T)) -> usize {
+/// Adds each of the first three quarters of `rows` to an earlier one with its key, and returns how many rows went.
+fn fold<T: Copy, K: Hash + Eq>(
+    rows: &mut Vec<T>,
+    rows_per_sum: usize,
+    key: impl Fn(&T) -> K,
+    add: impl Fn(&mut T, &T),
+) -> usize {
     /// Bounds the memory that folding itself needs.
     const MOST_KEYS: usize = 1 << 16;
     let old = rows.len() - rows.len() / 4;
-    let mut row_of_key = FxHashMap::default();
+    let mut row_of_key = FxHashMap::<K, (usize, usize)>::default();
     let mut kept = 0;
     for index in 0..old {
         let row = rows[index];
-        if let Some(&sum) = row_of_key.get(&key(&row)) {
-            add(&mut rows[sum], &row);
+        if let Some((sum, summed)) = row_of_key.get_mut(&key(&row)) {
+            add(&mut rows[*sum], &row);
+            *summed += 1;
+            if *summed == rows_per_sum {
+                row_of_key.remove(&key(&row));
+            }
             continue;
         }
         if row_of_key.len() < MOST_KEYS {
-            row_of_key.insert(key(&row), kept);
+            row_of_key.insert(key(&row), (kept, 1));
         }
         rows[kept] = row;
         kept += 1;

@@ -52,7 +52,13 @@ impl Builder {
 
     pub fn thread(&mut self, name: &str) -> &mut Self {
         let id = self.profile.threads.len() as u64 + 1;
-        self.profile.threads.push(Thread { name: name.to_owned(), id, pid: PID, is_main: id == 1, ..Thread::default() });
+        self.profile.threads.push(Thread {
+            name: name.to_owned(),
+            id,
+            pid: PID,
+            is_main: id == 1,
+            ..Thread::default()
+        });
         self.labels(&[])
     }
 

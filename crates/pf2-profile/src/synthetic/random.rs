@@ -96,6 +96,14 @@ fn add_sample(builder: &mut Builder, random: &mut Random, stacks: &[StackId]) {
     let engine = random.pick(&[Engine::Jit, Engine::Interpreter, Engine::Unknown]);
     let (stack, labels) = (random.pick(stacks), builder.labels);
     let thread = builder.current();
-    thread.samples.push(Sample { start: thread.end, duration, stack, labels, state, holds_gvl: state.uses_cpu(), engine });
+    thread.samples.push(Sample {
+        start: thread.end,
+        duration,
+        stack,
+        labels,
+        state,
+        holds_gvl: state.uses_cpu(),
+        engine,
+    });
     thread.end += duration;
 }

@@ -1,0 +1,87 @@
+//! `Pf2::Profile`. The rest of it is in lib/pf2/profile.rb.
+
+mod files;
+mod rows;
+mod stats;
+
+use std::sync::Arc;
+
+use magnus::typed_data::Obj;
+use magnus::{
+    Class, DataTypeFunctions, Error, Module, Object, RArray, RModule, Ruby, TryConvert, TypedData, Value, function,
+    method,
+};
+use pf2_profile::{Nanos, Profile};
+
+use super::error::guard;
+use crate::vm::without_gvl;
+
+#[derive(TypedData)]
+#[magnus(class = "Pf2::Profile", free_immediately, size)]
+pub struct RubyProfile(Arc<Profile>);
+
+impl DataTypeFunctions for RubyProfile {
+    fn size(&self) -> usize {
+        self.0.heap_size()
+    }
+}
+
+impl RubyProfile {
+    pub fn new(profile: Profile) -> Self {
+        Self(Arc::new(profile))
+    }
+
+    pub fn get(&self) -> &Arc<Profile> {
+        &self.0
+    }
+
+    fn merge(ruby: &Ruby, profiles: RArray) -> Result<Self, Error> {
+        let shared = |profile| <&Self>::try_convert(profile).map(|profile| profile.0.clone());
+        let profiles = profiles.into_iter().map(shared).collect::<Result<Vec<_>, _>>()?;
+        let profiles: Vec<&Profile> = profiles.iter().map(Arc::as_ref).collect();
+        guard(ruby, || Ok(Self::new(without_gvl(ruby, || Profile::merge(&profiles)))))
+    }
+
+    fn shrink_to(ruby: &Ruby, this: Obj<Self>, bytes: usize) -> Result<Obj<Self>, Error> {
+        if this.0.heap_size() <= bytes {
+            return Ok(this);
+        }
+        this.changed_copy(ruby, |profile| _ = profile.shrink_to(bytes))
+    }
+
+    fn keep_last(ruby: &Ruby, this: Obj<Self>, seconds: f64) -> Result<Obj<Self>, Error> {
+        match this.0.meta.duration - Nanos::from_ms(seconds * 1000.0) {
+            Nanos::ZERO => Ok(this),
+            start => this.changed_copy(ruby, |profile| profile.start_from(start)),
+        }
+    }
+
+    fn changed_copy(&self, ruby: &Ruby, change: impl FnOnce(&mut Profile) + Send) -> Result<Obj<Self>, Error> {
+        let mut profile = self.0.clone();
+        guard(ruby, || {
+            without_gvl(ruby, || change(Arc::make_mut(&mut profile)));
+            Ok(ruby.obj_wrap(Self(profile)))
+        })
+    }
+
+    fn equals(&self, other: Value) -> bool {
+        <&Self>::try_convert(other).is_ok_and(|other| self.0 == other.0)
+    }
+
+    fn flaw(ruby: &Ruby, this: &Self) -> Result<Option<String>, Error> {
+        guard(ruby, || Ok(this.0.check().err()))
+    }
+}
+
+pub fn define(ruby: &Ruby, pf2: RModule) -> Result<(), Error> {
+    let class = pf2.define_class("Profile", ruby.class_object())?;
+    class.undef_default_alloc_func();
+    class.singleton_class()?.define_private_method("merge_all", function!(RubyProfile::merge, 1))?;
+    class.define_method("shrink_to", method!(RubyProfile::shrink_to, 1))?;
+    class.define_method("keep_last", method!(RubyProfile::keep_last, 1))?;
+    class.define_method("==", method!(RubyProfile::equals, 1))?;
+    class.define_private_method("flaw", method!(RubyProfile::flaw, 0))?;
+    files::define(class)?;
+    rows::define(class)?;
+    stats::define(class)
+}

@@ -1,0 +1,59 @@
+# frozen_string_literal: true
+
+require_relative "destination"
+require_relative "profile/rows"
+
+module Pf2
+  # A finished recording. It never changes, and neither do the rows it hands out.
+  class Profile
+    class << self
+      # Reads a profile that pf2 wrote as :firefox or :pf2prof, gzipped or not, from a path or an IO.
+      def load(source)
+        return parse(source.read, "the input") if Destination.io?(source)
+
+        path = File.path(source)
+        # Ruby does the waiting on a pipe, so that Ctrl-C works meanwhile.
+        File.pipe?(path) || File.socket?(path) ? parse(File.binread(path), path) : load_file(path)
+      rescue SystemCallError, IOError => e
+        raise Error, "#{path || "the input"} cannot be read: #{e.message}"
+      end
+
+      # One profile with all the threads of the others, on one timeline.
+      def merge(*profiles)
+        profiles = profiles.flat_map { Array(_1) }
+        raise ArgumentError, "Profile.merge needs one or more Pf2::Profile objects" unless profiles.all?(Profile) && profiles.any?
+
+        merge_all(profiles)
+      end
+
+      def _load(bytes) = parse(bytes, "the dump")
+    end
+
+    def threads = @threads ||= build_threads.freeze
+    def samples = @samples ||= build_samples(threads).freeze
+    def markers = @markers ||= build_markers(threads).freeze
+    def allocations = @allocations ||= build_allocations(threads).freeze
+    def events = @events ||= build_events(threads).freeze
+    def counters = @counters ||= build_counters.freeze
+
+    # Writes to a path or an IO. Without a format, the file's extension decides.
+    def write(path_or_io, format: nil)
+      destination = Destination.check(path_or_io, format)
+      if destination.file?
+        save(destination.format, destination.path)
+      else
+        destination.stream { encode(destination.format, destination.path || "") }
+      end
+      self
+    end
+
+    def inspect
+      stats => { time_mode:, duration_ms:, samples:, threads: }
+      "#<Pf2::Profile #{duration_ms.round(1)} ms of #{time_mode} time, samples: #{samples}, threads: #{threads}>"
+    end
+
+    def dup = self
+    def clone(**) = self
+    def _dump(_depth) = encode(:firefox, "profile.json.gz")
+  end
+end
