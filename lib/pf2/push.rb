@@ -27,7 +27,7 @@ module Pf2
       @target = Target.new(**settings.slice(*Target::SETTINGS))
       @every = period(every)
       @options = Options.check(**Options.from_env, **settings.except(*Target::SETTINGS), history: nil, children: false)
-      # Started by variables, this runs before bundler/setup, which fails if other versions of Net::HTTP's gems are active.
+      # Variables start a push before bundler/setup, which fails if other versions of Net::HTTP's gems are active.
       uploader if settings[:url]
     end
 
@@ -99,7 +99,7 @@ module Pf2
 
     def take_parcel
       pprof = StringIO.new(String.new)
-      Requests.tidy(@session.snapshot(reset: true), nil).write(pprof, format: :pprof)
+      Requests.pool(@session.snapshot(reset: true)).write(pprof, format: :pprof)
       Outbox::Parcel.new(pprof.string, @since, @since = Time.now.to_i)
     end
   end

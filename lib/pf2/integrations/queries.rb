@@ -6,7 +6,7 @@ module Pf2
   module Integrations
     # Describes Active Record's queries, and finds the line behind those that repeat.
     module Queries
-      # Walking the stack costs a tenth of a quick query, so only these runs of a query within a request name their line.
+      # Walking the stack costs a tenth of a quick query, so only these runs of a query in a request name their line.
       TRACED_RUNS = Array.new(10) { [3 * (4**_1), true] }.to_h.freeze
       MAX_COUNTED = 500
       MYSQL_ADAPTERS = /mysql|trilogy/i

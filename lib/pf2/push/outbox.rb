@@ -52,7 +52,7 @@ module Pf2
       def fail_with(failure)
         @counts[:failures] += 1
         failure.final ? remove(:dropped) : back_off
-        Trouble.report("push to #{@target}", "#{@target.redact(failure.cause)} (#{@counts[:dropped]} profiles dropped)")
+        Trouble.report("push to #{@target}", "#{failure.cause} (#{@counts[:dropped]} profiles dropped)")
       end
 
       # The jitter keeps a fleet from coming back all at once. It leaves the program's own random numbers alone.

@@ -56,7 +56,7 @@ module Pf2
       end
 
       def tags(tags)
-        tags = tags.split(",").reject { _1.strip.empty? }.map { _1.partition("=").values_at(0, 2) } if tags.is_a?(String)
+        tags = tags.split(",").grep(/\S/).map { _1.split("=", 2) } if tags.is_a?(String)
         pairs = tags.to_a.map do |name, value|
           "#{check("a tag's name", name, *TAG_NAME)}=#{check("the tag #{name}", value, *TAG_VALUE)}"
         end

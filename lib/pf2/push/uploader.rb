@@ -49,7 +49,8 @@ module Pf2
         return if response.is_a?(Net::HTTPSuccess)
 
         reason = @target.redact(response.enum_for(:read_body).first.to_s.dup.force_encoding(Encoding::UTF_8).scrub)
-        Outbox::Failure.new("HTTP #{response.code} #{reason[0, 300]}".strip, !WORTH_RETRYING.include?(response.code.to_i))
+        status = response.code.to_i
+        Outbox::Failure.new("HTTP #{status} #{reason[0, 300]}".strip, !WORTH_RETRYING.include?(status))
       end
     end
   end

@@ -1,1 +1,0 @@
-//! Cuts one request out of a profile.
