@@ -27,7 +27,8 @@ module Pf2
     def initialize(command, env = {})
       @command = command
       @env = env
-      @signals = Thread::Queue.new
+      @pending = Thread::Queue.new
+      @signals = []
     end
 
     # Yields the command's process id once it has started, and returns its Process::Status once it has ended.
@@ -35,9 +36,9 @@ module Pf2
       witness = Witness.new(SIGNALS)
       handlers = trap_signals
       pid = start(ignoring: handlers.select { |_signal, handler| handler == "IGNORE" }.keys)
-      waiter = Thread.new { Process.wait2(pid).last.tap { @signals.close } }
+      waiter = Thread.new { Process.wait2(pid).last.tap { @pending.close } }
       yield pid if block_given?
-      while (signal = @signals.pop)
+      while (signal = @pending.pop)
         relay(signal, pid, witness)
       end
       waiter.value
@@ -46,13 +47,13 @@ module Pf2
       witness&.dismiss
     end
 
-    # Whether any signal came while the command ran.
-    def signalled? = @signalled || false
+    # The names of the signals that came while the command ran.
+    attr_reader :signals
 
     private
 
     def trap_signals
-      SIGNALS.to_h { |signal| [signal, trap(signal) { @signals << signal unless @signals.closed? }] }
+      SIGNALS.to_h { |signal| [signal, trap(signal) { @pending << signal unless @pending.closed? }] }
     end
 
     # The command ignores what this process was started to ignore, as under `nohup`.
@@ -67,7 +68,7 @@ module Pf2
     end
 
     def relay(signal, pid, witness)
-      @signalled = true
+      @signals |= [signal]
       to_group = witness.saw?(signal)
       Process.kill(signal, pid) unless to_group && Process.getpgid(pid) == Process.getpgrp
       # Servers take TSTP, TTIN and TTOU as orders. Only from the terminal do they mean that the job is to stop.

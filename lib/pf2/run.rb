@@ -32,12 +32,15 @@ module Pf2
     # Runs the command to its end and returns its Process::Status. Each profiled process also loads `requires`.
     def call(command, env: {}, requires: [], &block)
       @family.open
-      child = Child.new(command, environment(requires).merge(env))
-      child.run(&block).tap { |status| wait_for_the_rest if child.signalled? || status.signaled? }
+      @child = Child.new(command, environment(requires).merge(env))
+      @child.run(&block).tap { |status| wait_for_the_rest if signals.any? || status.signaled? }
     rescue Child::NotStarted
       @family.discard
       raise
     end
+
+    # The names of the signals that came while the command ran.
+    def signals = @child&.signals || []
 
     # The Profile so far, or nil if there is none yet.
     def snapshot = @family.view
