@@ -29,6 +29,7 @@ impl Module {
         Self { code, tables, framehop }
     }
 
+    #[inline]
     pub fn code(&self) -> Range<usize> {
         self.code.clone()
     }
@@ -59,6 +60,7 @@ impl ModuleMap {
         Self { id: NEXT_ID.fetch_add(1, Relaxed), modules }
     }
 
+    #[inline]
     pub fn find(&self, address: usize) -> Option<&Module> {
         let (code, module) = self.modules.get(self.modules.partition_point(|(code, _)| code.end <= address))?;
         code.contains(&address).then_some(module)

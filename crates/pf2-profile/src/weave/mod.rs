@@ -115,18 +115,16 @@ impl Landmarks {
         let pairs = execs.min(finishes);
         let finishes = || (trusted..ruby.len()).rev().filter(|&index| ruby[index].finish);
         let end = finishes().take(pairs).last().unwrap_or(ruby.len());
-        let start = finishes().nth(pairs).unwrap_or(trusted);
         let last_unpaired_exec = (0..native.len()).rev().filter(|&index| self.is_exec(native[index])).nth(pairs);
         let native = match last_unpaired_exec {
             Some(index) => &native[index + 1..],
             None if capture.native_is_complete => self.after_start_up(native),
             None => native,
         };
-        // The lost frames end somewhere after the run's last method written in Ruby.
-        let start = (start..end).rfind(|&index| ruby[index].c_function.is_none()).map_or(start, |last| last + 1);
-        out.extend(visible(ruby, 0..start));
+        // What is left of this run's native frames cannot be placed among its methods, so it goes after them.
+        out.extend(visible(ruby, 0..end));
         out.extend((!capture.native_is_complete && !capture.native.is_empty()).then_some(Woven::Cut));
-        (start..end, native)
+        (end..end, native)
     }
 
     fn is_exec(&self, address: usize) -> bool {
