@@ -21,7 +21,7 @@ namespace :aarch64 do
 
   desc "Cross-compile the extension for Debian's arm64 Ruby 3.3, into a copy of the gem in #{stage}"
   task compile: :tools do
-    sh environment.call, *Pf2::Toolchain.command(*target)
+    sh environment.call, *Pf2::Toolchain.command(*target), verbose: false
     rm_rf stage
     mkdir_p stage
     cp_r %w[exe lib test], stage
@@ -31,6 +31,8 @@ namespace :aarch64 do
 
   desc "Run the tests of the handler's and the system's crates under qemu-user"
   task rust: :tools do
-    sh environment.call, *%w[cargo test --locked --release --no-fail-fast -p pf2-capture -p pf2-native], *target
+    # The cross compiler's libraries do not include LTTng.
+    sh environment.call, *%w[cargo test --locked --release --no-fail-fast -p pf2-capture -p pf2-native], *target,
+       "--", "--skip", "lttng", verbose: false
   end
 end

@@ -48,7 +48,7 @@ class StandInsTest < Pf2::TestCase
   def test_the_middleware_passes_requests_through
     out = run_on("arm64-darwin24", <<~RUBY)
       response = [200, {}, ["hello"]]
-      app = Pf2::Middleware.new(->(_env) { response })
+      app = Pf2::Middleware.new(->(_env) { response }, every: 1)
       print app.call("REQUEST_METHOD" => "GET", "PATH_INFO" => "/").equal?(response)
     RUBY
 
@@ -59,7 +59,7 @@ class StandInsTest < Pf2::TestCase
     result = run_command(RbConfig.ruby, *pretend(RUBY_PLATFORM: "arm64-darwin24"), "-rpf2/auto", "-e", "exit 3")
 
     assert_equal 3, result.status.exitstatus
-    assert_match(/\Apf2.*cannot profile here.*arm64-darwin24\n\z/, result.err)
+    assert_match(/\Apf2.*needs Linux.*arm64-darwin24\n\z/, result.err)
   end
 
   def test_the_command_line_says_why_it_cannot_read_a_profile
@@ -67,7 +67,7 @@ class StandInsTest < Pf2::TestCase
     result = run_pf2("top", "a.json", env: { "RUBYOPT" => pretend(RUBY_PLATFORM: "arm64-darwin24").first })
 
     refute_predicate result.status, :success?
-    assert_match(/\Apf2.*cannot profile here.*arm64-darwin24\n\z/, result.err)
+    assert_match(/\Apf2.*needs Linux.*arm64-darwin24\n\z/, result.err)
   end
 
   private
