@@ -81,7 +81,8 @@ module Pf2
       def refuse_unknown(names)
         return if names.empty?
 
-        raise ArgumentError, "unknown option #{names.map(&:inspect).join(", ")}; the options are #{KINDS.keys.join(", ")}"
+        raise ArgumentError,
+              "unknown option #{names.map(&:inspect).join(", ")}; the options are #{KINDS.keys.join(", ")}"
       end
     end
   end
