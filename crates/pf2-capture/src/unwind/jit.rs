@@ -3,9 +3,11 @@
 //! Such code is always entered by an indirect call from a module, which is how a guess at its return address is checked.
 //! Its frames have one of two shapes: YJIT's on x86_64, of a fixed size, or a chain of frame records, as ZJIT makes.
 
+use core::ops::Range;
+
 use super::memory::read_checked;
 use super::module::ModuleMap;
-use super::rule::place_of;
+use super::rule::{IN_REGISTER, Kind, LEAF, Rule, place_of};
 use super::stack::{Stack, WORD};
 use super::{Registers, arch};
 
@@ -28,61 +30,59 @@ impl Jit {
         Self { sites: [(0, false); _], lean_to_records: 0 }
     }
 
-    /// The registers of the module's function that called into the JIT code at `frame`.
+    /// The way to the module's function that called into the JIT code at `frame`, whose pc is a site.
     #[inline(never)]
-    pub fn caller(
-        &mut self,
-        modules: &ModuleMap,
-        frame: Registers,
-        is_leaf: bool,
-        stack: &mut impl Stack,
-    ) -> Option<Registers> {
-        let Some(slot) = arch::YJIT_RETURN_SLOT else {
-            let is_entering = is_leaf && self.is_entry(modules, frame.lr);
-            return self
-                .by_records(modules, frame, stack)
-                .or(is_entering.then_some(Registers { pc: frame.lr, ..frame }));
+    pub fn rule(&mut self, modules: &ModuleMap, frame: Registers, stack: &mut impl Stack) -> Option<Rule> {
+        let is_leaf = frame.pc & LEAF != 0;
+        let Some(usual_slot) = arch::YJIT_RETURN_SLOT else {
+            let before_record = Rule { kind: Kind::FromSp, caller_sp: 0, return_address: IN_REGISTER, fp: IN_REGISTER };
+            let rule = self.by_records(modules, frame, stack);
+            return rule.or_else(|| (is_leaf && self.is_entry(modules, frame.lr)).then_some(before_record));
         };
-        let usual = self.lean_to_records > 0;
-        for records in [usual, !usual] {
-            let caller = match records {
+        // An interrupted entry or exit has pushed less.
+        let first_slot = if is_leaf { 0 } else { usual_slot };
+        let usually_records = self.lean_to_records > 0;
+        for records in [usually_records, !usually_records] {
+            let rule = match records {
                 true => self.by_records(modules, frame, stack),
-                // An interrupted entry or exit has pushed less.
-                false => {
-                    (if is_leaf { 0 } else { slot }..=slot).find_map(|slot| self.by_slot(modules, frame, slot, stack))
-                }
+                false => self.by_slots(modules, frame.sp, first_slot..usual_slot + 1, stack),
             };
-            if caller.is_some() {
+            if rule.is_some() {
                 self.lean_to_records = (self.lean_to_records + if records { 1 } else { -1 }).clamp(-16, 16);
-                return caller;
+                return rule;
             }
         }
-        (0..SCANNED_SLOTS).find_map(|slot| self.by_slot(modules, frame, slot, stack))
+        self.by_slots(modules, frame.sp, 0..SCANNED_SLOTS, stack)
     }
 
-    fn by_slot(
+    fn by_slots(
         &mut self,
         modules: &ModuleMap,
-        frame: Registers,
-        slot: usize,
+        sp: usize,
+        slots: Range<usize>,
         stack: &mut impl Stack,
-    ) -> Option<Registers> {
-        let address = frame.sp.wrapping_add(slot * WORD);
-        let pc = stack.read(address)?;
-        self.is_entry(modules, pc).then(|| Registers { pc, sp: address + WORD, ..frame })
+    ) -> Option<Rule> {
+        let holds_entry =
+            |offset: &usize| stack.read(sp.wrapping_add(*offset)).is_some_and(|pc| self.is_entry(modules, pc));
+        let offset = slots.map(|slot| slot * WORD).find(holds_entry)? as i32;
+        Some(Rule { kind: Kind::FromSp, caller_sp: offset + WORD as i32, return_address: offset, fp: IN_REGISTER })
     }
 
-    fn by_records(&mut self, modules: &ModuleMap, mut frame: Registers, stack: &mut impl Stack) -> Option<Registers> {
+    fn by_records(&mut self, modules: &ModuleMap, frame: Registers, stack: &mut impl Stack) -> Option<Rule> {
+        let (mut sp, mut fp) = (frame.sp, frame.fp);
         for _ in 0..MOST_RECORDS {
-            if frame.fp.wrapping_sub(frame.sp) > LARGEST_FRAME {
+            if fp.wrapping_sub(sp) > LARGEST_FRAME {
                 return None;
             }
-            let fp = stack.read(frame.fp)?;
-            let pc = arch::without_signature(stack.read(frame.fp + WORD)?);
-            frame = Registers { pc, sp: frame.fp + 2 * WORD, fp, lr: 0 };
+            let caller_fp = stack.read(fp)?;
+            let pc = arch::without_signature(stack.read(fp + WORD)?);
             if modules.find(pc).is_some() {
-                return self.is_entry(modules, pc).then_some(frame);
+                let (kind, record) = if fp == frame.fp { (Kind::FromFp, 0) } else { (Kind::Chain, fp - frame.sp) };
+                let word = |index: usize| (record + index * WORD) as i32;
+                let rule = Rule { kind, fp: word(0), return_address: word(1), caller_sp: word(2) };
+                return self.is_entry(modules, pc).then_some(rule);
             }
+            (sp, fp) = (fp + 2 * WORD, caller_fp);
         }
         None
     }

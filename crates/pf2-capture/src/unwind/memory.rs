@@ -1,8 +1,9 @@
 //! Reads that cannot fault.
 
 use core::ffi::c_long;
+use core::ops::Range;
 use core::ptr;
-use core::sync::atomic::{AtomicBool, AtomicU8, Ordering::Relaxed};
+use core::sync::atomic::{AtomicBool, Ordering::Relaxed};
 
 /// The smallest page of any machine, so what holds for one byte of it holds for all.
 pub const PAGE: usize = 4096;
@@ -31,7 +32,7 @@ pub fn read_checked(address: usize, into: &mut [u8]) -> bool {
 /// For sandboxes without `process_vm_readv`. Unlike that call, it relies on nobody unmapping the memory meanwhile.
 fn probe_and_copy(address: usize, into: &mut [u8]) -> bool {
     let Some(end) = address.checked_add(into.len()) else { return false };
-    let can_read = (page_of(address)..end).step_by(PAGE).all(is_readable);
+    let can_read = first_unreadable(page_of(address)..end).is_none();
     if can_read && !into.is_empty() {
         // SAFETY: every page of the source has just been found readable.
         unsafe { ptr::copy(address as *const u8, into.as_mut_ptr(), into.len()) };
@@ -39,24 +40,47 @@ fn probe_and_copy(address: usize, into: &mut [u8]) -> bool {
     can_read
 }
 
-/// Several times cheaper than `read_checked`, and allowed in every sandbox.
-pub fn is_readable(page: usize) -> bool {
-    const UNTRIED: u8 = 0;
-    const WORKS: u8 = 1;
-    const BROKEN: u8 = 2;
-    static PROBE: AtomicU8 = AtomicU8::new(UNTRIED);
-
-    // Linux reads the new signal mask before it rejects the operation, so the error tells whether it could. An
-    // emulator may check in the other order, and would call everything readable.
-    let probe = |page: usize| {
+/// The first of the pages that cannot be read. Several times cheaper than `read_checked`.
+pub fn first_unreadable(pages: Range<usize>) -> Option<usize> {
+    // Linux reads the new signal mask before it rejects the operation, so the error tells whether it could.
+    static ONE_PAGE: Probe = Probe::new(|page, _| {
         // SAFETY: the operation is invalid, so the call changes nothing.
         outcome(|| unsafe { libc::syscall(libc::SYS_rt_sigprocmask, -1, page + 8, 0usize, 8usize) })
             == Err(libc::EINVAL)
-    };
-    if PROBE.load(Relaxed) == UNTRIED {
-        PROBE.store(if probe(0) { BROKEN } else { WORKS }, Relaxed);
+    });
+    // From Linux 5.14.
+    static MANY_PAGES: Probe = Probe::new(|page, size| {
+        // SAFETY: has the same effect as reading the memory.
+        outcome(|| unsafe { libc::madvise(page as *mut _, size, libc::MADV_POPULATE_READ) }.into()).is_ok()
+    });
+
+    if pages.len() > 2 * PAGE && MANY_PAGES.can_read(pages.start, pages.len()) {
+        return None;
     }
-    PROBE.load(Relaxed) == WORKS && probe(page)
+    pages.step_by(PAGE).find(|&page| !ONE_PAGE.can_read(page, PAGE))
+}
+
+/// A system call whose outcome tells whether memory is readable. An emulator may call everything readable, so it is
+/// trusted only once it has refused the null page.
+struct Probe {
+    call: fn(usize, usize) -> bool,
+    is_trusted: AtomicBool,
+}
+
+impl Probe {
+    const fn new(call: fn(usize, usize) -> bool) -> Self {
+        Self { call, is_trusted: AtomicBool::new(false) }
+    }
+
+    fn can_read(&self, page: usize, size: usize) -> bool {
+        if !self.is_trusted.load(Relaxed) {
+            if (self.call)(0, PAGE) {
+                return false;
+            }
+            self.is_trusted.store(true, Relaxed);
+        }
+        (self.call)(page, size)
+    }
 }
 
 pub fn thread_id() -> libc::pid_t {
@@ -99,6 +123,8 @@ mod tests {
             let mut bytes = [0; 8];
             assert!(read(edge - 8, &mut bytes));
             assert_eq!(bytes, [7; 8]);
+            assert!(read(edge - (1 << 16), &mut [0; 1 << 16]));
+            assert!(!read(edge - (1 << 15), &mut [0; 1 << 16]));
             for address in [edge - 4, edge, 0, usize::MAX - 3] {
                 assert!(!read(address, &mut bytes), "{address:x}");
             }

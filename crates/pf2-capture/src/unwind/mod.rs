@@ -13,6 +13,7 @@ mod rule;
 mod stack;
 mod system;
 mod tables;
+mod trail;
 mod walk;
 
 use alloc::boxed::Box;
@@ -72,28 +73,27 @@ pub struct NativeStack<'a> {
 
 /// Serves one thread at a time, and is quickest when that is the same thread as before.
 pub struct Unwinder {
-    method: Method,
     walker: Walker,
-    addresses: Box<[usize]>,
+    /// Room for the system unwinder's result, if that is the method.
+    system: Option<Box<[usize]>>,
 }
 
 impl Unwinder {
     pub fn new(method: Method) -> Self {
-        Self { method, walker: Walker::new(), addresses: vec![0; MAX_NATIVE_FRAMES].into() }
+        let system = (method == Method::Backtrace).then(|| vec![0; MAX_NATIVE_FRAMES].into());
+        Self { walker: Walker::new(), system }
     }
 
     /// Unwinds the calling thread from `registers`, which belong to a frame that is still live.
     pub fn unwind(&mut self, modules: &ModuleMap, registers: Registers, bounds: &StackBounds) -> NativeStack<'_> {
-        match self.method {
-            Method::Framehop => {
-                self.walker.walk(modules, registers, &mut OwnStack::new(registers.sp, bounds), &mut self.addresses)
-            }
-            Method::Backtrace => system::walk(registers, &mut self.addresses),
+        match &mut self.system {
+            None => self.walker.walk(modules, registers, &mut OwnStack::new(registers.sp, bounds)),
+            Some(addresses) => system::walk(registers, addresses),
         }
     }
 
     /// Unwinds another thread. The result means something only if that thread did not run meanwhile.
     pub fn unwind_foreign(&mut self, modules: &ModuleMap, registers: Registers) -> NativeStack<'_> {
-        self.walker.walk(modules, registers, &mut ForeignStack::new(), &mut self.addresses)
+        self.walker.walk(modules, registers, &mut ForeignStack::new())
     }
 }

@@ -17,7 +17,9 @@ pub enum Kind {
     FromSp,
     /// The offsets count from the frame pointer.
     FromFp,
-    /// The code is in no module.
+    /// The offsets count from the stack pointer, and span several JIT frames. They hold only for this walk.
+    Chain,
+    /// The code is in no module, and the stack must be searched for a rule.
     Jit,
     Root,
     #[default]

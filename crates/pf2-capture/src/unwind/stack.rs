@@ -1,9 +1,8 @@
 //! Which stack memory a walk may read.
 
-use core::ops::Range;
 use core::sync::atomic::{AtomicUsize, Ordering::Relaxed};
 
-use super::memory::{PAGE, is_readable, page_of, process_id, read_checked, thread_id};
+use super::memory::{PAGE, first_unreadable, page_of, process_id, read_checked, thread_id};
 
 pub const WORD: usize = size_of::<usize>();
 
@@ -60,10 +59,6 @@ fn address_near_top() -> usize {
     unsafe {
         (if thread_id() == process_id() { libc::getauxval(libc::AT_RANDOM) } else { libc::pthread_self() as _ }) as _
     }
-}
-
-fn first_unreadable(pages: Range<usize>) -> Option<usize> {
-    pages.step_by(PAGE).find(|&page| !is_readable(page))
 }
 
 /// The stack that the calling thread is on. Where its end is unknown, pages are probed as the walk reaches them.

@@ -6,103 +6,82 @@ use super::jit::Jit;
 use super::module::ModuleMap;
 use super::rule::{IN_REGISTER, Kind, LEAF, Rule, Rules};
 use super::stack::Stack;
+use super::trail::{Step, Trail, Word};
 use super::{MAX_NATIVE_FRAMES, NativeStack, Registers, arch};
 
-#[derive(Clone, Copy, Default)]
-struct Step {
-    site: usize,
-    sp: usize,
-    rule: Rule,
-}
-
-/// Applies rules from the leaf to the root.
-///
-/// Most of a stack is as it was in the previous walk, so each rule is first sought there, at the same depth. That
-/// reads memory in order and lets the processor run ahead, where a lookup must wait for each return address. Every
-/// return address is still read from the stack, so the previous walk can save time but never change the result.
+/// Applies rules from the leaf until it reaches the root, or a frame from which the previous walk did.
 pub struct Walker {
     modules: u64,
     rules: Rules,
     jit: Jit,
+    trail: Trail,
     steps: Box<[Step]>,
-    previous: Box<[Step]>,
-    previous_depth: usize,
 }
 
 impl Walker {
     pub fn new() -> Self {
-        let steps = || vec![Step::default(); MAX_NATIVE_FRAMES].into();
-        Self { modules: 0, rules: Rules::new(), jit: Jit::new(), steps: steps(), previous: steps(), previous_depth: 0 }
+        let steps = vec![Step::default(); MAX_NATIVE_FRAMES].into();
+        Self { modules: 0, rules: Rules::new(), jit: Jit::new(), trail: Trail::new(), steps }
     }
 
-    /// Fills `addresses` from its end.
-    pub fn walk<'a>(
-        &mut self,
-        modules: &ModuleMap,
-        mut frame: Registers,
-        stack: &mut impl Stack,
-        addresses: &'a mut [usize],
-    ) -> NativeStack<'a> {
-        if mem::replace(&mut self.modules, modules.id()) != modules.id() {
+    pub fn walk(&mut self, modules: &ModuleMap, registers: Registers, stack: &mut impl Stack) -> NativeStack<'_> {
+        let previous_modules = mem::replace(&mut self.modules, modules.id());
+        if previous_modules != 0 && previous_modules != self.modules {
             self.rules.clear();
             self.jit = Jit::new();
-            self.previous_depth = 0;
+            self.trail.forget();
         }
-        let mut previous = self.previous.get(..self.previous_depth).unwrap_or_default();
-        let (mut site, mut depth, mut complete) = (frame.pc | LEAF, 0, false);
+        let Registers { pc, mut sp, mut fp, mut lr } = registers;
+        let (mut site, mut cursor) = (pc | LEAF, self.trail.cursor());
+        let (mut depth, mut root) = (0, None);
 
-        for (step, address) in self.steps.iter_mut().zip(addresses.iter_mut().rev()) {
-            let rule = loop {
-                match previous {
-                    [known, older @ ..] if known.site == site && known.sp == frame.sp => {
-                        previous = older;
-                        break known.rule;
-                    }
-                    [known, older @ ..] if known.sp <= frame.sp => previous = older,
-                    _ => break self.rules.get(modules, site),
-                }
-            };
-            *step = Step { site, sp: frame.sp, rule };
-            *address = site & !LEAF;
+        for step in &mut self.steps {
             depth += 1;
-
-            let caller = match rule.kind {
-                Kind::FromSp => apply(rule, frame.sp, frame, stack),
-                Kind::FromFp => apply(rule, frame.fp, frame, stack),
-                Kind::Jit => self.jit.caller(modules, frame, depth == 1, stack),
-                Kind::Root => Some(Registers::at(0, frame.sp)),
-                Kind::Unknown => {
-                    // The tables may be there next time.
-                    step.site = 0;
-                    None
-                }
-            };
-            let Some(caller) = caller else { break };
-            if caller.pc == 0 || (arch::is_fiber_root(caller.fp) && starts_function(modules, caller.pc)) {
-                complete = true;
+            let mut rule = self.rules.get(modules, site);
+            if rule.kind == Kind::Jit {
+                rule = self.jit.rule(modules, Registers { pc: site, sp, fp, lr }, stack).unwrap_or_default();
+            }
+            (step.address, step.sp, step.fp, step.uses_fp) = (site & !LEAF, sp, fp, rule.kind == Kind::FromFp);
+            if matches!(rule.kind, Kind::Root | Kind::Unknown) {
+                root = (rule.kind == Kind::Root).then_some(0);
                 break;
             }
-            (site, frame) = ((caller.pc - 1) & !LEAF, caller);
+            let Some(caller) = apply(rule, step, lr, stack) else { break };
+            Registers { pc: site, sp, fp, lr } = caller;
+            if site == 0 || (arch::is_fiber_root(fp) && starts_function(modules, site)) {
+                root = Some(0);
+                break;
+            }
+            site = (site - 1) & !LEAF;
+            root = self.trail.join(&mut cursor, site, sp, fp, stack);
+            if root.is_some() {
+                break;
+            }
         }
-
-        mem::swap(&mut self.steps, &mut self.previous);
-        self.previous_depth = depth;
-        NativeStack { addresses: addresses.get(addresses.len() - depth..).unwrap_or_default(), complete }
+        self.trail.extend(root.unwrap_or(0), self.steps.get(..depth).unwrap_or_default(), root.is_some())
     }
 }
 
+/// The registers of the step's caller. Notes in the step where they came from.
 #[inline(always)]
-fn apply(rule: Rule, base: usize, frame: Registers, stack: &mut impl Stack) -> Option<Registers> {
+fn apply(rule: Rule, step: &mut Step, lr: usize, stack: &mut impl Stack) -> Option<Registers> {
+    let (sp, fp) = (step.sp, step.fp);
+    let base = if rule.kind == Kind::FromFp { fp } else { sp };
     let at = |offset: i32| base.wrapping_add(offset as usize);
-    let sp = at(rule.caller_sp);
-    let pc = match rule.return_address {
-        IN_REGISTER if frame.lr == 0 => return None,
-        IN_REGISTER => frame.lr,
-        offset => stack.read(at(offset))?,
+    let mut read = |offset| stack.read(at(offset)).map(|value| Word { address: at(offset), value });
+
+    let return_address = match rule.return_address {
+        IN_REGISTER => (lr != 0).then_some(Word { address: 0, value: lr })?,
+        offset => read(offset)?,
     };
     // In an epilogue, the tables still point at slots that have been popped.
-    let fp = if rule.fp == IN_REGISTER || at(rule.fp) < frame.sp { frame.fp } else { stack.read(at(rule.fp))? };
-    (sp >= frame.sp).then_some(Registers { pc: arch::without_signature(pc), sp, fp, lr: 0 })
+    let caller_fp =
+        if rule.fp == IN_REGISTER || at(rule.fp) < sp { Word { address: 0, value: fp } } else { read(rule.fp)? };
+    step.return_address = if rule.kind == Kind::Chain { Word::default() } else { return_address };
+    step.caller_fp = caller_fp;
+
+    let pc = arch::without_signature(return_address.value);
+    (at(rule.caller_sp) >= sp).then_some(Registers { pc, sp: at(rule.caller_sp), fp: caller_fp.value, lr: 0 })
 }
 
 fn starts_function(modules: &ModuleMap, address: usize) -> bool {
