@@ -4,6 +4,7 @@
 mod nesting;
 
 use std::hint::black_box;
+use std::thread;
 use std::time::{Duration, Instant};
 
 use criterion::{Criterion, criterion_group, criterion_main};
@@ -14,8 +15,8 @@ use pf2_native::code::Modules;
 const DEPTH: usize = 270;
 
 /// Times `rounds` walks. The stack's newest `changed` frames are different each time.
-fn walks(method: Method, changed: usize) -> impl FnMut(u64) -> Duration {
-    let (modules, bounds, mut unwinder) = (Modules::scan(None), StackBounds::default(), Unwinder::new(method));
+fn walks(method: Method, changed: usize, bounds: StackBounds) -> impl FnMut(u64) -> Duration {
+    let (modules, mut unwinder) = (Modules::scan(None), Unwinder::new(method));
     move |rounds| {
         let mut total = Duration::ZERO;
         nest((DEPTH - changed).max(1), 0, &mut || {
@@ -31,19 +32,26 @@ fn walks(method: Method, changed: usize) -> impl FnMut(u64) -> Duration {
     }
 }
 
+/// With these, the main thread's stack is as unknown as a fiber's.
+fn bounds_of_another_stack() -> StackBounds {
+    let learn = || {
+        let bounds = StackBounds::default();
+        Unwinder::new(Method::Framehop).unwind(Modules::scan(None).map(), Registers::here(), &bounds);
+        bounds
+    };
+    thread::spawn(learn).join().unwrap()
+}
+
 fn unwind(criterion: &mut Criterion) {
     let mut group = criterion.benchmark_group("270 native frames");
     group.warm_up_time(Duration::from_millis(200)).measurement_time(Duration::from_secs(1));
     let mut time = |name, walks: &mut dyn FnMut(u64) -> Duration| {
         group.bench_function(name, |bencher| bencher.iter_custom(&mut *walks));
     };
-    time("typical", &mut walks(Method::Framehop, 20));
-    time("unlike the last", &mut walks(Method::Framehop, DEPTH));
-    time("backtrace", &mut walks(Method::Backtrace, 20));
-
-    let (mut fiber, mut typical) = (vec![0u128; 1 << 16], walks(Method::Framehop, 20));
-    // SAFETY: the stack is aligned and large enough, and nothing on it panics.
-    time("on a fiber", &mut |rounds| unsafe { psm::on_stack(fiber.as_mut_ptr().cast(), 1 << 20, || typical(rounds)) });
+    time("typical", &mut walks(Method::Framehop, 20, StackBounds::default()));
+    time("unlike the last", &mut walks(Method::Framehop, DEPTH, StackBounds::default()));
+    time("backtrace", &mut walks(Method::Backtrace, 20, StackBounds::default()));
+    time("typical, on a fiber", &mut walks(Method::Framehop, 20, bounds_of_another_stack()));
 }
 
 fn modules(criterion: &mut Criterion) {
