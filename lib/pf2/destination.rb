@@ -5,10 +5,14 @@ module Pf2
   class Destination
     DESCRIPTOR = %r{\A/(?:dev|proc/self)/fd/(\d+)\z}
     STANDARD_STREAMS = { "/dev/stdout" => 1, "/dev/stderr" => 2 }.freeze
-    private_constant :DESCRIPTOR, :STANDARD_STREAMS
+    F_GETFL = 3
+    private_constant :DESCRIPTOR, :STANDARD_STREAMS, :F_GETFL
 
-    # Raises ArgumentError for a bad format or target, and Pf2::Error if writing would fail. It writes nothing.
-    def self.check(path_or_io, format = nil) = new(path_or_io, format).tap(&:check)
+    # Raises ArgumentError for a bad format or target, and Pf2::Error if writing would fail. It leaves no trace.
+    def self.check(path_or_io, format = nil) = new(path_or_io, format).tap(&:check).tap(&:try_folder)
+
+    # Ruby's own message repeats the path, and names the C function that failed.
+    def self.reason(error) = error.is_a?(SystemCallError) ? error.class.new.message : error.message
 
     # A Pathname can read and write too, and a File has a path too.
     def self.io?(object)
@@ -34,7 +38,19 @@ module Pf2
 
     def check
       problem = @io ? problem_with_io : problem_with_path
-      raise Error, "cannot write #{description}: #{problem}" if problem
+      refuse(problem) if problem
+    end
+
+    # Only trying shows whether a folder takes new files: root has permission even in /proc.
+    def try_folder
+      return if @io || descriptor || File.exist?(@path)
+
+      name = ".pf2-#{Process.pid}-#{Process.clock_gettime(Process::CLOCK_MONOTONIC, :nanosecond)}.tmp"
+      trial = File.join(File.dirname(File.realdirpath(@path)), name)
+      File.new(trial, File::WRONLY | File::CREAT | File::EXCL).close
+      File.delete(trial)
+    rescue SystemCallError => e
+      refuse("no file can be made in its folder (#{Destination.reason(e)})")
     end
 
     # Sends the block's bytes to a destination that is not a regular file.
@@ -43,11 +59,11 @@ module Pf2
       open_stream do |io|
         # Bytes that claim to be in the IO's own encoding are not converted.
         encoding = io.external_encoding if io.respond_to?(:external_encoding)
-        io.write(bytes.force_encoding(encoding || (bytes.ascii_only? ? "UTF-8" : text_or_binary(bytes))))
-        io.flush if io.is_a?(IO) || io.respond_to?(:to_path)
+        io.write(bytes.force_encoding(encoding || text_or_binary(bytes)))
+        io.flush if io.respond_to?(:to_path)
       end
     rescue SystemCallError, IOError => e
-      raise Error, "cannot write #{description}: #{e.message}"
+      refuse(Destination.reason(e))
     end
 
     private
@@ -56,15 +72,16 @@ module Pf2
       unless target.is_a?(String) || target.respond_to?(:to_path)
         raise ArgumentError, "a profile is written to a path or an IO, not #{target.inspect}"
       end
-      raise ArgumentError, "the path to write the profile to is empty" if File.path(target).empty?
 
       path = File.path(target)
+      raise ArgumentError, "the path to write the profile to is empty" if path.empty?
+
       # File.expand_path would drop a trailing slash, and take "link/.." for the current folder.
       File.absolute_path?(path) ? path : File.join(Dir.pwd.force_encoding(path.encoding), path)
     end
 
     def text_or_binary(bytes) = bytes.force_encoding("UTF-8").valid_encoding? ? "UTF-8" : "BINARY"
-    def description = @path || "the profile to this #{@io.class}"
+    def refuse(problem) = raise(Error, "cannot write #{@path || "the profile to this #{@io.class}"}: #{problem}")
     def descriptor = STANDARD_STREAMS[@path] || @path.b[DESCRIPTOR, 1]&.to_i
 
     def open_stream(&)
@@ -80,23 +97,18 @@ module Pf2
       return "it has no write method" unless @io.respond_to?(:write)
       return "it is closed" if @io.respond_to?(:closed?) && @io.closed?
 
-      @io.write("") if @io.is_a?(File)
-      nil
-    rescue IOError => e
-      e.message
+      read_only = @io.is_a?(IO) ? @io.fcntl(F_GETFL).nobits?(File::WRONLY | File::RDWR) : closed_write?
+      "it is not open for writing" if read_only
     end
+
+    def closed_write? = @io.respond_to?(:closed_write?) && @io.closed_write?
 
     def problem_with_path
       return "it is a folder" if File.directory?(@path) || @path.end_with?("/")
       return File.exist?(@path) ? nil : "that descriptor is not open" if descriptor
-      return File.writable?(@path) ? nil : "permission denied" if File.exist?(@path)
+      return File.writable?(@path) ? nil : "Permission denied" if File.exist?(@path)
 
-      folder = File.dirname(File.realdirpath(@path))
-      "permission denied in #{folder}" unless File.writable?(folder) && !folder.start_with?("/proc/", "/sys/") && folder != "/proc" && folder != "/sys"
-    rescue Errno::ENOENT, Errno::ENOTDIR
-      "its folder does not exist"
-    rescue SystemCallError => e
-      e.class.new.message.downcase
+      "its folder does not exist" unless File.directory?(File.dirname(@path))
     end
   end
 end

@@ -9,19 +9,20 @@ module Pf2
     class << self
       # Reads a profile that pf2 wrote as :firefox or :pf2prof, gzipped or not, from a path or an IO.
       def load(source)
-        return parse(source.read, "the input") if Destination.io?(source)
+        return parse(source.read || "", "the input") if Destination.io?(source)
 
         path = File.path(source)
         # Ruby does the waiting on a pipe, so that Ctrl-C works meanwhile.
         File.pipe?(path) || File.socket?(path) ? parse(File.binread(path), path) : load_file(path)
       rescue SystemCallError, IOError => e
-        raise Error, "#{path || "the input"} cannot be read: #{e.message}"
+        raise Error, "#{path || "the input"} cannot be read: #{Destination.reason(e)}"
       end
 
       # One profile with all the threads of the others, on one timeline.
       def merge(*profiles)
         profiles = profiles.flat_map { Array(_1) }
-        raise ArgumentError, "Profile.merge needs one or more Pf2::Profile objects" unless profiles.all?(Profile) && profiles.any?
+        raise ArgumentError, "Profile.merge needs at least one profile" if profiles.empty?
+        raise ArgumentError, "Profile.merge takes only Pf2::Profile objects" unless profiles.all?(Profile)
 
         merge_all(profiles)
       end
@@ -29,16 +30,16 @@ module Pf2
       def _load(bytes) = parse(bytes, "the dump")
     end
 
-    def threads = @threads ||= build_threads.freeze
-    def samples = @samples ||= build_samples(threads).freeze
-    def markers = @markers ||= build_markers(threads).freeze
-    def allocations = @allocations ||= build_allocations(threads).freeze
-    def events = @events ||= build_events(threads).freeze
-    def counters = @counters ||= build_counters.freeze
+    def threads = memo[:threads] ||= build_threads.freeze
+    def samples = memo[:samples] ||= build_samples(threads).freeze
+    def markers = memo[:markers] ||= build_markers(threads).freeze
+    def allocations = memo[:allocations] ||= build_allocations(threads).freeze
+    def events = memo[:events] ||= build_events(threads).freeze
+    def counters = memo[:counters] ||= build_counters.freeze
 
     # Writes to a path or an IO. Without a format, the file's extension decides.
     def write(path_or_io, format: nil)
-      destination = Destination.check(path_or_io, format)
+      destination = Destination.new(path_or_io, format).tap(&:check)
       if destination.file?
         save(destination.format, destination.path)
       else

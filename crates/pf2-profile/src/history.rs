@@ -5,10 +5,13 @@ use crate::{Marker, Nanos, Profile, Thread};
 impl Profile {
     /// Drops what happened before `cutoff`, and the threads that had ended by then. Times keep their origin.
     ///
-    /// The tables are rebuilt only once half of their rows are unused. Returns whether that changed the handles.
+    /// It is made to be called often: the tables are looked at a few times in each length of history, and rebuilt
+    /// once half of their rows are unused. Returns whether that changed the handles.
     pub fn forget_before(&mut self, cutoff: Nanos) -> bool {
+        let extent = self.extent();
+        let period = ((extent.end - cutoff).0 / 8).next_power_of_two();
         self.drop_rows_before(cutoff);
-        self.compact_beyond(0.5)
+        extent.start.0 / period != cutoff.0 / period && self.compact_beyond(0.5)
     }
 
     /// Forgets what happened before `start`, and counts time from there. Handles may change.
@@ -43,6 +46,11 @@ impl Thread {
         self.markers.retain_mut(|marker| marker.clip(cutoff));
         self.allocations.retain(|allocation| allocation.time >= cutoff);
         self.events.retain(|event| event.time >= cutoff);
+        // Memory that a burst once filled is given back.
+        self.samples.shrink_to(self.samples.len() * 4);
+        self.markers.shrink_to(self.markers.len() * 4);
+        self.allocations.shrink_to(self.allocations.len() * 4);
+        self.events.shrink_to(self.events.len() * 4);
     }
 
     fn has_rows(&self) -> bool {

@@ -12,8 +12,9 @@ fn block<T>(rows: &[T]) -> usize {
 /// Bytes by what holds them.
 pub(crate) struct Sizes {
     pub samples: usize,
-    /// Markers, allocations and perf events.
-    pub annotations: usize,
+    pub markers: usize,
+    /// Allocations and perf events.
+    pub occurrences: usize,
     pub counters: usize,
     pub threads: usize,
     /// Stacks and frames.
@@ -28,9 +29,8 @@ impl Sizes {
         let points: usize = profile.counters.iter().map(|counter| block(&counter.points)).sum();
         Self {
             samples: per_thread(|thread| block(&thread.samples)),
-            annotations: per_thread(|thread| {
-                block(&thread.markers) + block(&thread.allocations) + block(&thread.events)
-            }),
+            markers: per_thread(|thread| block(&thread.markers)),
+            occurrences: per_thread(|thread| block(&thread.allocations) + block(&thread.events)),
             counters: block(&profile.counters) + points,
             threads: block(&profile.threads) + per_thread(|thread| block(thread.name.as_bytes())),
             stacks: profile.stacks.heap_size() + profile.frames.heap_size(),
@@ -44,7 +44,7 @@ impl Sizes {
 impl Profile {
     /// The bytes held. It takes time in proportion to the threads, texts and fields, but not to the samples.
     pub fn heap_size(&self) -> usize {
-        let Sizes { samples, annotations, counters, threads, stacks, fields, texts } = Sizes::of(self);
-        samples + annotations + counters + threads + stacks + fields + texts
+        let Sizes { samples, markers, occurrences, counters, threads, stacks, fields, texts } = Sizes::of(self);
+        samples + markers + occurrences + counters + threads + stacks + fields + texts
     }
 }

@@ -6,29 +6,35 @@ use rustc_hash::FxHashMap;
 
 use crate::{Marker, Nanos, Profile};
 
-/// Sums up the older rows that are alike. Choosing them by age leaves a fair sample for percentiles.
-pub(super) fn fold_oldest(profile: &mut Profile) {
+pub(super) fn fold_markers(profile: &mut Profile, slice: Nanos) {
+    let key = |row: &Marker| (row.start.0 / slice.0, row.name, row.kind, row.data, row.duration.is_some());
+    let folded = profile.threads.iter_mut().map(|thread| fold(&mut thread.markers, usize::MAX, key, add_marker)).sum();
+    profile.record_loss("markers", folded, "older markers are summed up: only their count and total time are kept");
+}
+
+pub(super) fn fold_occurrences(profile: &mut Profile, slice: Nanos) {
     // A retained row is withdrawn when its own object is freed, so it must stay a fair sample of those it stands for.
     let allocations_per_sum = if profile.meta.retained { 2 } else { usize::MAX };
-    let (mut markers, mut timed) = (0, 0);
+    let mut folded = 0;
     for thread in &mut profile.threads {
-        let key = |row: &Marker| (row.name, row.kind, row.data, row.duration.is_some());
-        markers += fold(&mut thread.markers, usize::MAX, key, add_marker);
-        timed += fold(
+        folded += fold(
             &mut thread.allocations,
             allocations_per_sum,
-            |row| (row.stack, row.labels, row.class_name),
+            |row| (row.time.0 / slice.0, row.stack, row.labels, row.class_name),
             |sum, row| sum.count = sum.count.saturating_add(row.count),
         );
-        timed += fold(
+        folded += fold(
             &mut thread.events,
             usize::MAX,
-            |row| (row.stack, row.labels, row.event),
+            |row| (row.time.0 / slice.0, row.stack, row.labels, row.event),
             |sum, row| sum.count = sum.count.saturating_add(row.count),
         );
     }
-    profile.record_loss("markers", markers, "older markers are summed up: only their count and total time are kept");
-    profile.record_loss("timestamps", timed, "older allocations and perf events keep their counts but not their times");
+    profile.record_loss(
+        "timestamps",
+        folded,
+        "older allocations and perf events keep their counts but only rough times",
+    );
 }
 
 fn add_marker(sum: &mut Marker, marker: &Marker) {
@@ -38,6 +44,7 @@ fn add_marker(sum: &mut Marker, marker: &Marker) {
 }
 
 /// Adds each of the first three quarters of `rows` to an earlier one with its key, and returns how many rows went.
+/// Choosing them by age leaves a fair sample for percentiles.
 fn fold<T: Copy, K: Hash + Eq>(
     rows: &mut Vec<T>,
     rows_per_sum: usize,
@@ -59,9 +66,10 @@ fn fold<T: Copy, K: Hash + Eq>(
             }
             continue;
         }
-        if row_of_key.len() < MOST_KEYS {
-            row_of_key.insert(key(&row), (kept, 1));
+        if row_of_key.len() == MOST_KEYS {
+            row_of_key.clear();
         }
+        row_of_key.insert(key(&row), (kept, 1));
         rows[kept] = row;
         kept += 1;
     }

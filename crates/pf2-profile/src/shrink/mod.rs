@@ -11,8 +11,14 @@ use std::cmp::Reverse;
 use crate::size::Sizes;
 use crate::{Id, Loss, Nanos, Profile, Thread};
 
-/// The timeline keeps at least this many slices for as long as anything else can be given up.
+/// The timeline keeps about this many slices for as long as anything else can be given up.
 const FEWEST_SLICES: u64 = 64;
+
+/// Something that tells rows apart: how many of it there are, and how to make that fewer.
+type Variety = (fn(&Profile) -> usize, fn(&mut Profile));
+const THREADS: Variety = (threads::variety, threads::merge_ended);
+const STACKS: Variety = (stacks::variety, stacks::fold_cold);
+const VALUES: Variety = (values::variety, values::fold_rare);
 
 impl Profile {
     /// If the profile holds more than `bytes`, reduces it to about half of that, so that it can grow for a while.
@@ -40,9 +46,10 @@ impl Profile {
         let before = self.heap_size();
         let sizes = Sizes::of(self);
         let texts_of_frames = self.texts_of_frames_size().min(sizes.texts);
-        let mut parts: [(usize, fn(&mut Self)); 6] = [
+        let mut parts: [(usize, fn(&mut Self)); 7] = [
             (sizes.samples, Self::shrink_samples),
-            (sizes.annotations, Self::shrink_annotations),
+            (sizes.markers, Self::shrink_markers),
+            (sizes.occurrences, Self::shrink_occurrences),
             (sizes.counters, annotations::thin_counters),
             (sizes.threads, threads::merge_ended),
             (sizes.stacks + texts_of_frames, stacks::fold_cold),
@@ -67,45 +74,44 @@ impl Profile {
     }
 
     fn shrink_samples(&mut self) {
-        let rows = |profile: &Self| profile.count_rows(|thread| thread.samples.len());
-        let goal = rows(self) * 2 / 3;
+        self.add_up_rows(|thread| thread.samples.len(), timeline::coarsen, &mut [THREADS, STACKS, VALUES]);
+    }
+
+    fn shrink_markers(&mut self) {
+        let fold = |profile: &mut Self, _, slice| annotations::fold_markers(profile, slice);
+        self.add_up_rows(|thread| thread.markers.len(), fold, &mut [THREADS, VALUES]);
+    }
+
+    fn shrink_occurrences(&mut self) {
+        let fold = |profile: &mut Self, _, slice| annotations::fold_occurrences(profile, slice);
+        self.add_up_rows(|thread| thread.allocations.len() + thread.events.len(), fold, &mut [THREADS, STACKS, VALUES]);
+    }
+
+    /// Gets rid of a third of the rows. `add_up` is given that goal, and joins rows that are alike within slices of
+    /// time up to a given length. While too few are alike, they are made more so.
+    fn add_up_rows(
+        &mut self,
+        rows: fn(&Thread) -> usize,
+        add_up: fn(&mut Self, usize, Nanos),
+        varieties: &mut [Variety],
+    ) {
+        let goal = self.count_rows(rows) * 2 / 3;
         let extent = self.extent();
-        let length = extent.end - extent.start;
-        let coarsen = |profile: &mut Self| timeline::coarsen(profile, goal, Nanos(length.0 / FEWEST_SLICES));
-        if !self.add_up_rows(goal, rows, coarsen) {
-            timeline::coarsen(self, goal, length);
-        }
-    }
-
-    fn shrink_annotations(&mut self) {
-        let rows = |profile: &Self| {
-            profile.count_rows(|thread| thread.markers.len() + thread.allocations.len() + thread.events.len())
-        };
-        self.add_up_rows(rows(self) * 2 / 3, rows, annotations::fold_oldest);
-    }
-
-    /// Runs `add_up`, which joins rows that are alike. While too few are, makes them more alike and runs it again.
-    fn add_up_rows(&mut self, goal: usize, rows: impl Fn(&Self) -> usize, add_up: impl Fn(&mut Self)) -> bool {
-        add_up(self);
-        while rows(self) > goal {
-            if !self.reduce_variety() {
-                return false;
+        // Powers of two, so that each slice is made of whole slices of an earlier pass.
+        let slice = Nanos(((extent.end - extent.start).0 / FEWEST_SLICES).next_power_of_two());
+        add_up(self, goal, slice);
+        while self.count_rows(rows) > goal {
+            if !self.reduce_variety(varieties) {
+                return add_up(self, goal, Nanos(u64::MAX));
             }
-            add_up(self);
+            add_up(self, goal, slice);
         }
-        true
     }
 
-    /// Folds whichever tells most rows apart: threads, stacks, or labels and names. Returns whether any could be.
-    fn reduce_variety(&mut self) -> bool {
-        type Source = (fn(&Profile) -> usize, fn(&mut Profile));
-        let mut sources: [Source; 3] = [
-            (threads::variety, threads::merge_ended),
-            (stacks::variety, stacks::fold_cold),
-            (values::variety, values::fold_rare),
-        ];
+    /// Folds whichever tells most rows apart. Returns whether any could be folded.
+    fn reduce_variety(&mut self, sources: &mut [Variety]) -> bool {
         sources.sort_by_cached_key(|(variety, _)| Reverse(variety(self)));
-        sources.into_iter().any(|(variety, fold)| {
+        sources.iter().any(|(variety, fold)| {
             let before = variety(self);
             fold(self);
             self.compact();

@@ -11,6 +11,8 @@ const NAME: &str = "(ended threads)";
 const FIRST_ID: u64 = 1 << 52;
 /// Stands for every Ractor but the main one.
 const OTHER_RACTORS: u32 = u32::MAX;
+/// So many of the ended threads, those with the most time, keep their own tracks.
+const ALWAYS_KEPT: usize = 16;
 
 pub(super) fn variety(profile: &Profile) -> usize {
     profile.threads.len()
@@ -18,11 +20,18 @@ pub(super) fn variety(profile: &Profile) -> usize {
 
 pub(super) fn merge_ended(profile: &mut Profile) {
     let extent = profile.extent();
-    let has_ended = |thread: &mut Thread| thread.id >= FIRST_ID || (!thread.is_main && thread.end < extent.end);
+    let has_ended = |thread: &Thread| !thread.is_main && thread.end < extent.end;
+    let is_real = |thread: &Thread| thread.id < FIRST_ID;
+    let rank = |thread: &Thread| (Reverse(thread.sampled_time()), thread.pid, thread.id);
+    let mut ranks: Vec<_> =
+        profile.threads.iter().filter(|thread| is_real(thread) && has_ended(thread)).map(rank).collect();
+    if ranks.len() <= ALWAYS_KEPT {
+        return;
+    }
+    let first_merged = *ranks.select_nth_unstable(ALWAYS_KEPT).1;
+    let is_merged = |thread: &mut Thread| !is_real(thread) || (has_ended(thread) && rank(thread) >= first_merged);
     let mut groups = BTreeMap::<(u32, u32), Vec<Thread>>::new();
-    let mut real_threads = 0;
-    for thread in profile.threads.extract_if(.., has_ended) {
-        real_threads += usize::from(thread.id < FIRST_ID);
+    for thread in profile.threads.extract_if(.., is_merged) {
         groups.entry((thread.pid, if thread.ractor == 0 { 0 } else { OTHER_RACTORS })).or_default().push(thread);
     }
     let mut ids = FIRST_ID..;
@@ -31,7 +40,11 @@ pub(super) fn merge_ended(profile: &mut Profile) {
             profile.threads.push(Thread { name: NAME.to_owned(), id, pid, ractor, ..track });
         }
     }
-    profile.record_loss("threads", real_threads, &format!("threads that had ended share tracks named {NAME}"));
+    profile.record_loss(
+        "threads",
+        ranks.len() - ALWAYS_KEPT,
+        &format!("threads that had ended share tracks named {NAME}"),
+    );
 }
 
 /// Deals the threads out to enough tracks that each is about half full, so that few samples have to move.

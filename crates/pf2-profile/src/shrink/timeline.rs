@@ -8,10 +8,11 @@ use crate::{Nanos, Profile, Sample};
 pub(super) fn coarsen(profile: &mut Profile, goal: usize, widest: Nanos) {
     let rows = |profile: &Profile| profile.count_rows(|thread| thread.samples.len());
     let before = rows(profile);
-    // Powers of two, so that each slice is made of whole slices of an earlier pass.
     let mut width = profile.meta.interval.0.clamp(100_000, 1_000_000_000).next_power_of_two() * 2;
-    while rows(profile) > goal && width < widest.0 {
-        width = width.saturating_mul(4);
+    let (widest, mut is_widest) = (widest.min(profile.extent().end), false);
+    while rows(profile) > goal && !is_widest {
+        width = width.saturating_mul(4).min(widest.0.max(1));
+        is_widest = width >= widest.0;
         for thread in &mut profile.threads {
             add_up_slices(&mut thread.samples, Nanos(width));
         }

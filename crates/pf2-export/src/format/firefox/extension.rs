@@ -114,7 +114,7 @@ impl ThreadExtension {
         let ends = [Nanos::ZERO].into_iter().chain(samples().map(Sample::end));
         let samples = SampleColumns {
             gap: samples().zip(ends).map(|(sample, end)| sample.start.0.wrapping_sub(end.0) as i64).collect(),
-            rows: samples().map(|sample| cutter.count(sample) as u32).collect(),
+            rows: cutter.counts(thread).map(|rows| rows as u32).collect(),
             labels: samples().map(|sample| sample.labels.map_or(0, |labels| labels.index() as u32 + 1)).collect(),
             flags: samples().map(pack_flags).collect(),
         };

@@ -11,16 +11,16 @@ use serde_json::json;
 
 use super::categories;
 use super::shared::Shared;
+use super::stretches::stretches;
 use crate::format::json::{array, object};
 
-/// The most markers in a file for labels, and the most for waits. The longest are kept.
-const BUDGET: usize = 20_000;
 /// Keys of a payload that mean something to the viewer, or that are ours.
 const RESERVED_KEYS: [&str; 5] = ["type", "cause", "innerWindowID", FOLDED_COUNT, FOLDED_TOTAL];
 const FOLDED_COUNT: &str = "foldedCount";
 const FOLDED_TOTAL: &str = "foldedTotal";
+/// Where several fall on one pixel, the last is drawn.
 const WAIT_COLORS: [(State, &str); 3] =
-    [(State::GvlWait, "red"), (State::CpuWait, "magenta"), (State::Blocked, "blue")];
+    [(State::Blocked, "blue"), (State::CpuWait, "magenta"), (State::GvlWait, "red")];
 
 id!(SchemaId);
 
@@ -92,11 +92,12 @@ impl<'a> Markers<'a> {
 
     /// The markers of the thread at `index`.
     pub fn table(&'a self, index: usize, thread: &'a Thread) -> impl Serialize {
-        let stretches = move |of_threads: &'_ [Vec<Sample>]| of_threads.get(index).map_or(0, Vec::len);
+        let of_thread = |stretches: &'a [Vec<Sample>]| stretches.get(index).map_or(&[][..], Vec::as_slice);
+        let (labelled, waits) = (of_thread(&self.labelled), of_thread(&self.waits));
         let rows = move || {
             let own = thread.markers.iter().map(Row::Own);
-            own.chain(self.labelled.get(index).into_iter().flatten().map(Row::Labels))
-                .chain(self.waits.get(index).into_iter().flatten().map(Row::Wait))
+            own.chain(labelled.iter().map(Row::Labels))
+                .chain(waits.iter().map(Row::Wait))
                 .chain(thread.events.iter().map(Row::Event))
         };
         object! {
@@ -106,7 +107,7 @@ impl<'a> Markers<'a> {
             phase: array(rows().map(|row| u8::from(row.times().1.is_some()))),
             category: array(rows().map(Row::category)),
             data: array(rows().map(|row| Payload { markers: self, row })),
-            length: thread.markers.len() + stretches(&self.labelled) + stretches(&self.waits) + thread.events.len(),
+            length: thread.markers.len() + labelled.len() + waits.len() + thread.events.len(),
         }
     }
 
@@ -221,19 +222,4 @@ fn event_schema() -> serde_json::Value {
         "display": ["marker-chart", "marker-table"],
         "fields": [{ "key": "count", "label": "Events", "format": "integer" }],
     })
-}
-
-/// For each thread, the runs of samples with one `key`, each as its first sample lengthened to the end of its last.
-fn stretches<K: PartialEq>(profile: &Profile, key: impl Fn(&Sample) -> Option<K>) -> Vec<Vec<Sample>> {
-    let of_thread = |thread| runs(thread, &key);
-    let mut durations: Vec<_> = profile.threads.iter().flat_map(of_thread).map(|run| run.duration).collect();
-    let too_short = durations.len().checked_sub(BUDGET + 1).map(|index| *durations.select_nth_unstable(index).1);
-    let kept = |thread| of_thread(thread).filter(|run| Some(run.duration) > too_short).collect();
-    profile.threads.iter().map(kept).collect()
-}
-
-fn runs<K: PartialEq>(thread: &Thread, key: impl Fn(&Sample) -> Option<K> + Copy) -> impl Iterator<Item = Sample> {
-    let runs =
-        thread.samples.chunk_by(move |one, next| key(one) == key(next)).filter(move |run| key(&run[0]).is_some());
-    runs.map(|run| Sample { duration: run[run.len() - 1].end() - run[0].start, ..run[0] })
 }

@@ -10,6 +10,7 @@ mod markers;
 mod read;
 mod rows;
 mod shared;
+mod stretches;
 mod write;
 
 pub(super) use read::read;

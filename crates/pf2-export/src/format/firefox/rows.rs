@@ -33,18 +33,25 @@ impl Cutter {
     }
 
     /// The number of rows for a sample. The last takes the remainder, so it is up to two steps long.
-    pub fn count(self, sample: &Sample) -> u64 {
+    fn count(self, sample: &Sample) -> u64 {
         if sample.duration.0 < 2 * self.step { 1 } else { sample.duration.0 / self.step }
     }
 
+    /// How many of [`Self::rows`] belong to each sample.
+    pub fn counts(self, thread: &Thread) -> impl Iterator<Item = u64> {
+        thread.samples.iter().enumerate().map(move |(index, sample)| self.count(sample) + u64::from(index == 0))
+    }
+
+    /// The first row is empty and marks the start, since the viewer ignores the CPU time of a thread's first row.
     pub fn rows(self, thread: &Thread) -> impl Iterator<Item = Row<'_>> {
-        thread.samples.iter().flat_map(move |sample| {
+        let start = thread.samples.first().map(|sample| Row { sample, end: sample.start, duration: Nanos::ZERO });
+        start.into_iter().chain(thread.samples.iter().flat_map(move |sample| {
             let count = self.count(sample);
             (0..count).map(move |row| {
                 let before = row * self.step;
                 let duration = Nanos(if row + 1 == count { sample.duration.0 - before } else { self.step });
                 Row { sample, end: sample.start + Nanos(before) + duration, duration }
             })
-        })
+        }))
     }
 }

@@ -14,7 +14,7 @@ use crate::format::Sink;
 use crate::format::json::{EMPTY, NULL, array, column, object, repeated};
 
 /// The version of Gecko's own format that goes with `FIREFOX_VERSION`.
-const GECKO_VERSION: u32 = 34;
+const GECKO_VERSION: u32 = 36;
 
 pub fn write(profile: &Profile, out: &mut Sink) -> io::Result<()> {
     let mut shared = Shared::new(profile);
@@ -99,7 +99,7 @@ impl<'a> Writer<'a> {
             weight: array(rows().map(|row| row.duration.as_ms())),
             weightType: "tracing-ms",
             threadCPUDelta: array(rows().map(|row| if row.sample.state.uses_cpu() { row.duration.0 } else { 0 })),
-            length: thread.samples.iter().map(|sample| self.cutter.count(sample)).sum::<u64>(),
+            length: self.cutter.counts(thread).sum::<u64>(),
         }
     }
 

@@ -122,8 +122,11 @@ impl<'a> Writer<'a> {
         }
     }
 
-    fn thread_labels(&mut self, thread: &Thread) -> [proto::Label; 2] {
-        [self.strings.label("thread", &thread.name), self.strings.label("pid", &thread.pid.to_string())]
+    /// A track that pools several threads or processes has no name or no pid.
+    fn thread_labels(&mut self, thread: &Thread) -> Vec<proto::Label> {
+        let name = (!thread.name.is_empty()).then(|| self.strings.label("thread", &thread.name));
+        let pid = (thread.pid != 0).then(|| self.strings.label("pid", &thread.pid.to_string()));
+        name.into_iter().chain(pid).collect()
     }
 
     fn fill(&mut self, sample: &mut proto::Sample, row: Row, amount: i64, thread_labels: &[proto::Label]) {

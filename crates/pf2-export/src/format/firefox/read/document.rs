@@ -83,7 +83,7 @@ impl Document {
         match serde_json::from_slice::<Self>(json) {
             Ok(document) => check_versions(Some(document.pf2.version), document.meta.version).map(|()| document),
             Err(error) if error.classify() == Category::Data => Err(explain(json, &error)),
-            Err(error) => Err(not_json(&error)),
+            Err(error) => Err(not_json(json, &error)),
         }
     }
 }
@@ -92,7 +92,8 @@ impl Document {
 fn explain(json: &[u8], error: &serde_json::Error) -> LoadError {
     #[derive(Deserialize)]
     struct Versions {
-        meta: Option<Meta>,
+        #[serde(default)]
+        meta: serde_json::Value,
         pf2: Option<Version>,
     }
     #[derive(Deserialize)]
@@ -102,12 +103,12 @@ fn explain(json: &[u8], error: &serde_json::Error) -> LoadError {
 
     let reason = match serde_json::from_slice::<Versions>(json) {
         Ok(Versions { meta, pf2 }) => {
-            check_versions(pf2.map(|pf2| pf2.version), meta.and_then(|meta| meta.version)).err()
+            check_versions(pf2.map(|pf2| pf2.version), meta["preprocessedProfileVersion"].as_u64()).err()
         }
-        Err(error) if error.classify() != Category::Data => Some(not_json(&error)),
+        Err(error) if error.classify() != Category::Data => Some(not_json(json, &error)),
         Err(_) => None,
     };
-    reason.unwrap_or_else(|| not_json(error))
+    reason.unwrap_or_else(|| not_json(json, error))
 }
 
 fn check_versions(pf2: Option<u64>, firefox: Option<u64>) -> Result<(), LoadError> {
@@ -121,10 +122,11 @@ fn check_versions(pf2: Option<u64>, firefox: Option<u64>) -> Result<(), LoadErro
     }
 }
 
-fn not_json(error: &serde_json::Error) -> LoadError {
+fn not_json(json: &[u8], error: &serde_json::Error) -> LoadError {
     /// The message quotes the offending value, which can be of any length.
     const LONGEST: usize = 200;
-    if error.is_eof() {
+    // serde_json calls half a number invalid, even at the end of the input.
+    if error.is_eof() || json.last().is_some_and(|last| b"-+.eE".contains(last)) {
         return LoadError::Truncated;
     }
     LoadError::Corrupt(crate::format::printable(&error.to_string()).chars().take(LONGEST).collect())

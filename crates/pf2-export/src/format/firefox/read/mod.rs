@@ -21,8 +21,7 @@ pub fn read(json: &[u8]) -> Checked<Profile> {
     tables::read_fields(&mut profile, &pf2.fields)?;
 
     // A profile without threads is written with a stand-in.
-    require(threads.len().max(1) == pf2.threads.len().max(1), "its two lists of threads differ in length")?;
-    require(threads.len() >= pf2.threads.len(), "a thread is missing")?;
+    require(threads.len() == pf2.threads.len().max(1), "its two lists of threads differ in length")?;
     for (thread, extension) in threads.into_iter().zip(pf2.threads) {
         profile.threads.push(threads::read(&profile, &shared.stack_table, thread, extension)?);
     }
