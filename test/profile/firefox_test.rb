@@ -17,18 +17,34 @@ class FirefoxTest < Pf2::TestCase
     answer["functions"].to_h { [_1["name"], _1["totalSamples"].round(6)] }
   end
 
-  def test_the_importer_shows_times_states_markers_allocations_and_counters
+  def test_the_importer_shows_our_times_with_states_and_cpu_usage
     profile = Examples.shop
     main, worker = profile.samples.group_by(&:thread).values.map { Examples.totals(_1) }
     importing(profile) do |ask|
       assert_equal main.merge("(GC)" => 2.5, "(blocked)" => 40), totals(ask, "t-0")
       assert_equal worker.merge("(waiting for the GVL)" => 7, "(waiting for a CPU)" => 3), totals(ask, "t-1")
-      assert_equal({ "<main>" => 500, "Cart#total" => 500, "Array" => 500 },
-                   totals(ask, "t-0", "--strategy", "js-allocations"))
-      assert_equal 62.5, totals(ask, "t-0", "--during-marker", "--search", "cart#show").fetch("<main>").then { _1 }
-      pp ask.call("profile", "info"), ask.call("thread", "markers", "--thread", "t-0", "--list"), ask.call("thread", "samples", "--thread", "t-0").except("topFunctionsByTotal", "topFunctionsBySelf", "heaviestStack"), ask.call("counter", "info", "c-0")
+      assert_equal([23, 10], ask.call("profile", "info")["processes"].map { _1["cpuMs"] })
+      categories = ask.call("thread", "samples", "--thread", "t-0").dig("categoryBreakdown", "categories")
+      assert_equal({ "Blocked" => 40, "Native" => 12, "App" => 8, "GC" => 2.5, "Other" => 0.5 },
+                   categories.to_h { _1.values_at("name", "samples") })
+
+      ask.call("filter", "push", "--thread", "t-0", "--during-marker", "--search", "cart#show")
+      assert_equal main.except("(unsampled)"), totals(ask, "t-0").except("(GC)", "(blocked)")
       ask.call("zoom", "push", "0.030,0.050")
       assert_in_delta 20, totals(ask, "t-0").fetch("Mysql2::Client#query"), 1
+    end
+  end
+
+  def test_the_importer_shows_markers_allocations_and_counters
+    importing(Examples.shop) do |ask|
+      markers = ask.call("thread", "markers", "--thread", "t-0", "--list")["flatMarkers"]
+      assert_equal([["request cart#show 200 0.25 false nil", 0, 62.5, false], ["Labels cart#show", 0, 62.5, false],
+                    ["Waiting", 22.5, 40, false], ["cache miss", 63, nil, false], ["page_faults", 63, nil, true]],
+                   markers.map { _1.values_at("label", "start", "duration", "hasStack") })
+      assert_equal({ "<main>" => 500, "Cart#total" => 500, "Array" => 500 },
+                   totals(ask, "t-0", "--strategy", "js-allocations"))
+      counter = ask.call("profile", "info").dig("processes", 0, "counters", 0)
+      assert_equal ["queue depth", 7.5], [counter["label"], counter["graph"].last]
     end
   end
 

@@ -25,7 +25,7 @@ class ProfileTest < Pf2::TestCase
                   ["worker", 22, 3, :cpu_wait, false]], rows
     assert_equal [{ endpoint: "cart#show" }, {}], shop.samples.map(&:labels).uniq
     assert_equal %i[unknown jit], shop.samples.map(&:engine).uniq
-    assert_equal [["main", 1, 100, 0, true, 0, 63], ["worker", 2, 101, 2, false, 0, 25]], shop.threads.map(&:to_a)
+    assert_equal [["main", 1, 100, 0, true, 0, 63], ["worker", 2, 101, 2, true, 0, 25]], shop.threads.map(&:to_a)
   end
 
   def test_rows_share_their_parts_and_cannot_be_changed

@@ -90,7 +90,7 @@ class WriteTest < Pf2::TestCase
 
   def test_no_default_encoding_changes_the_bytes
     Examples.hostile.write("#{dir}/名前.json")
-    [["-EShift_JIS:UTF-8"], ["-EUTF-8:UTF-16LE"], []].each do |flags|
+    [["-EShift_JIS:UTF-8"], ["-EISO-8859-1:UTF-8"], []].each do |flags|
       run_ruby(<<~RUBY, flags:, env: { "LC_ALL" => "C" })
         profile = Pf2::Profile.load("名前.json".b)
         %w[a.json a.json.gz].each { |name| File.open(name, "w") { profile.write(_1) } }

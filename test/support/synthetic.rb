@@ -102,6 +102,7 @@ class Synthetic
       samples = thread[:samples].slice(:stack, :weight).merge(length: thread[:samples][:stack].size)
       { name: thread[:name], isMainThread: thread[:main], samples: }
     end
+    threads << { name: "(no samples)", isMainThread: false, samples: { stack: [], weight: [], length: 0 } } if threads.empty?
     JSON.generate(meta: { preprocessedProfileVersion: 70 }, shared:, threads:, pf2:)
   end
 

@@ -20,8 +20,10 @@ pub fn list(profile: &Profile) -> impl Serialize {
 
 fn track<'a>(profile: &'a Profile, counter: &'a Counter, thread: usize) -> impl Serialize + use<'a> {
     let name = &profile.texts[counter.name];
-    let changes =
-        counter.points.iter().scan(0.0, |previous, &(_, value)| Some(value - std::mem::replace(previous, value)));
+    // The viewer ignores the first change, so the line starts with a point at zero.
+    let points =
+        || counter.points.first().map(|&(time, _)| (time, 0.0)).into_iter().chain(counter.points.iter().copied());
+    let changes = points().scan(0.0, |previous, (_, value)| Some(value - std::mem::replace(previous, value)));
     let row =
         |source, label| object! { type: "value", source: source, format: object! { unit: "number" }, label: label };
     object! {
@@ -31,9 +33,9 @@ fn track<'a>(profile: &'a Profile, counter: &'a Counter, thread: usize) -> impl 
         pid: counter.pid.to_string(),
         mainThreadIndex: thread,
         samples: object! {
-            time: array(counter.points.iter().map(|(time, _)| time.as_ms())),
+            time: array(points().map(|(time, _)| time.as_ms())),
             count: array(changes),
-            length: counter.points.len(),
+            length: counter.points.len() + 1,
         },
         display: object! {
             graphType: "line-accumulated",
@@ -42,7 +44,7 @@ fn track<'a>(profile: &'a Profile, counter: &'a Counter, thread: usize) -> impl 
             markerSchemaLocation: NULL,
             sortWeight: 50,
             label: name,
-            tooltipRows: [row("accumulated", "Above the lowest value in view"), row("count", "Change")],
+            tooltipRows: [row("accumulated", "Value, above the lowest in view"), row("count", "Change")],
         },
     }
 }

@@ -7,6 +7,7 @@ use pf2_profile::{Nanos, Profile, Sample, Thread};
 const BUDGET: u64 = 200_000;
 /// Six days and a half. Any duration up to this survives being written in milliseconds, to the nanosecond.
 const LONGEST_ROW: u64 = 1 << 49;
+const INSET: Nanos = Nanos(1000);
 
 #[derive(Clone, Copy)]
 pub struct Cutter {
@@ -15,7 +16,9 @@ pub struct Cutter {
 
 pub struct Row<'a> {
     pub sample: &'a Sample,
-    pub end: Nanos,
+    /// Just inside the row's end. The viewer spreads a row's CPU time over the gap since the row before, and leaves
+    /// out of a range whatever lies exactly at its end.
+    pub time: Nanos,
     pub duration: Nanos,
 }
 
@@ -44,13 +47,14 @@ impl Cutter {
 
     /// The first row is empty and marks the start, since the viewer ignores the CPU time of a thread's first row.
     pub fn rows(self, thread: &Thread) -> impl Iterator<Item = Row<'_>> {
-        let start = thread.samples.first().map(|sample| Row { sample, end: sample.start, duration: Nanos::ZERO });
+        let start = thread.samples.first().map(|sample| Row { sample, time: sample.start, duration: Nanos::ZERO });
         start.into_iter().chain(thread.samples.iter().flat_map(move |sample| {
             let count = self.count(sample);
             (0..count).map(move |row| {
                 let before = row * self.step;
                 let duration = Nanos(if row + 1 == count { sample.duration.0 - before } else { self.step });
-                Row { sample, end: sample.start + Nanos(before) + duration, duration }
+                let end = sample.start + Nanos(before) + duration;
+                Row { sample, time: end - INSET.min(Nanos(duration.0 / 2)), duration }
             })
         }))
     }

@@ -55,7 +55,7 @@ impl<'a> Writer<'a> {
             interval: meta.interval.max(Nanos(1000)).as_ms(),
             startTime: meta.started_at.as_ms(),
             profilingStartTime: extent.start.as_ms(),
-            // A range leaves out its own end, which is where the last row lies.
+            // A range leaves out its own end, which is where the last marker may lie.
             profilingEndTime: (extent.end + Nanos(1000)).as_ms(),
             processType: 0,
             stackwalk: 1,
@@ -89,10 +89,9 @@ impl<'a> Writer<'a> {
         required.with_optional("jsAllocations", (!thread.allocations.is_empty()).then(|| self.allocations(thread)))
     }
 
-    /// A row's time is its end, because the viewer spreads a row's CPU time over the gap since the row before.
     fn samples(&self, thread: &Thread) -> impl Serialize {
         let rows = || self.cutter.rows(thread);
-        let gaps = rows().scan(Nanos::ZERO, |previous, row| Some(row.end - replace(previous, row.end)));
+        let gaps = rows().scan(Nanos::ZERO, |previous, row| Some(row.time - replace(previous, row.time)));
         object! {
             stack: array(rows().map(|row| self.shared.stack_of_sample(row.sample))),
             timeDeltas: array(gaps.map(Nanos::as_ms)),
