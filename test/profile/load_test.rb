@@ -39,7 +39,8 @@ class LoadTest < Pf2::TestCase
   def test_a_dump_of_anything_else_is_refused_without_being_unmarshalled
     [Tripwire.new, [Examples.shop], { samples: [] }].each do |object|
       File.binwrite("#{dir}/x.pf2prof", Marshal.dump(object))
-      assert_match(/x.pf2prof is not a pf2 profile: it is a Marshal dump of something else/, refusal("#{dir}/x.pf2prof"))
+      assert_match(/x.pf2prof is not a pf2 profile: it is a Marshal dump of something else/,
+                   refusal("#{dir}/x.pf2prof"))
     end
   end
 

@@ -40,7 +40,8 @@ class ProfileTest < Pf2::TestCase
     data = { endpoint: "cart#show", status: 200, ratio: 0.25, cached: false, type: nil }
     assert_equal([["request", :span, 0, 62.5, data, 1], ["cache miss", :mark, 63, nil, {}, 1]],
                  shop.markers.map { [_1.name, _1.kind, _1.start_ms, _1.duration_ms, _1.data, _1.count] })
-    assert_equal([["Cart#total", "Array", 500]], shop.allocations.map { [_1.frames.last.name, _1.class_name, _1.count] })
+    allocations = shop.allocations.map { [_1.frames.last.name, _1.class_name, _1.count] }
+    assert_equal [["Cart#total", "Array", 500]], allocations
     assert_equal([["Cart#total", :page_faults, 64]], shop.events.map { [_1.frames.last.name, _1.name, _1.count] })
     assert_equal [["queue depth", 100, [[1, 3], [40, 7.5]]]], shop.counters.map(&:to_a)
   end

@@ -42,7 +42,8 @@ class Synthetic
   def thread(name, pid: PID, id: @threads.size + 1, ractor: 0)
     samples = { gap: [], rows: [], labels: [], flags: [], stack: [], weight: [] }
     main = @threads.none? { _1[:pid] == pid }
-    @threads << { name:, main:, id:, pid:, ractor:, start: 0, end: 0, samples:, markers: [], allocations: [], events: [] }
+    @threads << { name:, main:, id:, pid:, ractor:, start: 0, end: 0, samples:, markers: [], allocations: [],
+                  events: [] }
     self
   end
 
@@ -102,7 +103,10 @@ class Synthetic
       samples = thread[:samples].slice(:stack, :weight).merge(length: thread[:samples][:stack].size)
       { name: thread[:name], isMainThread: thread[:main], samples: }
     end
-    threads << { name: "(no samples)", isMainThread: false, samples: { stack: [], weight: [], length: 0 } } if threads.empty?
+    if threads.empty?
+      threads << { name: "(no samples)", isMainThread: false,
+                   samples: { stack: [], weight: [], length: 0 } }
+    end
     JSON.generate(meta: { preprocessedProfileVersion: 70 }, shared:, threads:, pf2:)
   end
 
@@ -125,7 +129,8 @@ class Synthetic
 
   def frame(text)
     name, file, line, kind, library = FRAME.match(text).captures
-    @frames[[@strings[name], file && @strings[file], line&.to_i, KINDS.index(kind || "app"), library && @strings[library]]]
+    @frames[[@strings[name], file && @strings[file], line&.to_i, KINDS.index(kind || "app"),
+             library && @strings[library]]]
   end
 
   def fields(hash) = hash.empty? ? nil : @fields[hash.map { |key, value| [@strings[key.to_s], value(value)] }]

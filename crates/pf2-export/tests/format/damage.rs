@@ -61,7 +61,7 @@ fn other_damage_is_named() {
     assert!(refusal_with("/threads", json!([])).contains("lists of threads"));
     assert!(refusal_with("/shared/stringArray/1", json!("Model0#step0")).contains("repeated"));
     assert!(refusal_with("/pf2/own_rows", json!("\u{1b}[2J".repeat(1000))).len() < 300);
-    assert!(refusal(br#"{"meta": ]"#).starts_with("is corrupt"));
+    assert!(refusal(br#"{"meta": ]}"#).starts_with("is corrupt"));
 
     let mut gzipped = gzip(&bytes(&random(1, 200), Format::Firefox));
     let checksum = gzipped.len() - 6;

@@ -126,7 +126,9 @@ fn not_json(json: &[u8], error: &serde_json::Error) -> LoadError {
     /// The message quotes the offending value, which can be of any length.
     const LONGEST: usize = 200;
     // serde_json calls half a number invalid, even at the end of the input.
-    if error.is_eof() || json.last().is_some_and(|last| b"-+.eE".contains(last)) {
+    let mut lines = json.rsplit(|&byte| byte == b'\n');
+    let end = lines.next().map(|last| (1 + lines.count(), last.len()));
+    if error.is_eof() || (end == Some((error.line(), error.column())) && !json.ends_with(b"}")) {
         return LoadError::Truncated;
     }
     LoadError::Corrupt(crate::format::printable(&error.to_string()).chars().take(LONGEST).collect())
