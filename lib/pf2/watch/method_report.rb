@@ -1,0 +1,63 @@
+# frozen_string_literal: true
+
+require_relative "wording"
+
+module Pf2
+  class Watch
+    # One method's part of the text report: what went in and out, then its source with counts.
+    class MethodReport
+      include Wording
+
+      def initialize(method, source)
+        @method = method
+        @source = source
+        @counts = { method[:line] => method[:calls] }.merge(method[:lines].to_h { _1.values_at(:line, :count) })
+        @branches = method[:branches].group_by { _1[:line] }
+      end
+
+      def lines = ["── #{@method[:name]}  #{whereabouts(@method)} ".ljust(WIDTH, "─"), *facts, "", *listing]
+
+      private
+
+      def facts
+        rows = [["receiver", @method[:receivers]], *@method[:arguments].map { _1.values_at(:name, :classes) },
+                ["returned", @method[:results]], ["raised", @method[:exceptions]], ["other ends", other_ends],
+                ["raised inside", @method[:raised] == @method[:exceptions] ? {} : @method[:raised]]]
+        rows.reject! { _2.empty? }
+        width = rows.map { _1.first.size }.max
+        rows.flat_map { |label, tally| wrap(tally.map { "#{_1} ×#{number(_2)}" }, "  #{label.ljust(width)}  ") }
+      end
+
+      def other_ends
+        { "break or throw" => @method[:jumps], "unfinished" => @method[:unfinished] }.select { _2.positive? }
+      end
+
+      def listing
+        numbers = @source.empty? ? (@counts.keys | @branches.keys).sort : (@method[:line]..@method[:last_line]).to_a
+        margin = text(@method[:line])[/\A */]
+        numbers.flat_map do |line|
+          code = text(line).delete_prefix(margin)
+          [gutter(count(line), line) + code, *branch_rows(line, "#{gutter("", "")}#{code[/\A */]}  ↳ ")].map(&:rstrip)
+        end
+      end
+
+      def text(line) = (line.positive? && @source[line - 1]&.rstrip&.gsub("\t", "  ")) || ""
+      def count(line) = @counts[line]&.then { _1.zero? ? "never" : number(_1) } || ""
+
+      def gutter(count, line)
+        @count_width ||= @counts.keys.map { count(_1).size }.max || 0
+        "  #{count.rjust(@count_width)}  #{line.to_s.rjust(@method[:last_line].to_s.size)} │ "
+      end
+
+      # A line that never ran needs no telling that its branches did not.
+      def branch_rows(line, prefix)
+        @branches.fetch(line, []).flat_map do |branch|
+          next [] if @counts[line]&.zero? && branch[:outcomes].all? { _1[:count].zero? }
+
+          outcomes = branch[:outcomes].map { "#{_1[:label]} #{_1[:count].zero? ? "never" : "×#{number(_1[:count])}"}" }
+          wrap(outcomes, "#{prefix}#{branch[:test]}   ", hanging: prefix.sub("↳", " ") + (" " * (branch[:test].size + 3)))
+        end
+      end
+    end
+  end
+end
