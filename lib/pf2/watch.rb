@@ -1,16 +1,18 @@
 # frozen_string_literal: true
 
 require_relative "extension"
-require_relative "watch/class_names"
-require_relative "watch/definitions"
-require_relative "watch/lifecycle"
-require_relative "watch/methods"
-require_relative "watch/output"
-require_relative "watch/text_report"
 
 module Pf2
   # Exact figures for every method of some classes: calls, time, lines, branches, classes and exceptions.
   class Watch
+    # Required from here, or their `class Watch` would set off the autoload of this very file.
+    require_relative "watch/class_names"
+    require_relative "watch/definitions"
+    require_relative "watch/lifecycle"
+    require_relative "watch/methods"
+    require_relative "watch/output"
+    require_relative "watch/text_report"
+
     REPORT_VERSION = 1
     ONESHOT_WARNING = "Coverage's oneshot_lines mode switches off events that a watch needs, so counts may be too low."
     private_constant :REPORT_VERSION, :ONESHOT_WARNING

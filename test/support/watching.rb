@@ -1,7 +1,5 @@
 # frozen_string_literal: true
 
-require "pf2/watch"
-
 # Watches a block, and picks figures out of the report.
 module Watching
   def watch(*modules)
@@ -16,6 +14,9 @@ module Watching
   def row(suffix) = @figures[:methods].find { _1[:name].end_with?(suffix) } || flunk("#{suffix} is not in the report")
   def calls = @figures[:methods].to_h { [_1[:name][/[#.][^#.]+\z/], _1[:calls]] }
   def line_counts(suffix) = row(suffix)[:lines].map { _1[:count] }
-  def branches(suffix) = row(suffix)[:branches].map { [_1[:test], _1[:outcomes].to_h(&:values)] }
+
+  def branches(suffix) = row(suffix)[:branches].map { [_1[:test], outcomes(_1)] }
+  def outcomes(branch) = branch[:outcomes].to_h { _1.values_at(:label, :count) }
+
   def truth(yes, negative) = { "true" => yes, "false" => negative }
 end

@@ -32,14 +32,19 @@ class WatchCallsTest < Pf2::TestCase
     end
 
     def repeat(values)
-      begin # rubocop:disable Style/RedundantBegin
+      begin
         values.shift
       end until values.empty? # rubocop:disable Lint/Loop
     end
   end
 
   def subject = @subject ||= Subject.new
-  def endings(suffix) = row(suffix).slice(:results, :exceptions, :jumps, :unfinished).reject { [0, {}].include?(_2) }
+
+  def endings(suffix)
+    row(suffix).slice(:results, :exceptions, :jumps, :unfinished).reject do |_, n|
+      [0, {}].include?(n)
+    end
+  end
 
   def stopwatch
     start = wall_ms

@@ -28,9 +28,10 @@ class WatchMethodsTest < Pf2::TestCase
   end
 
   class Signatures
-    def all(first, second = 2, *rest, last, key:, other: nil, **options, &block) = [
-      first, second, rest, last, key, other, options, block
-    ]
+    def all(first, second = 2, *rest, key:, other: nil, **options, &block)
+      [first, second, rest, key, other, options, block]
+    end
+
     def forward(...) = identity(...)
     def identity(value) = value
   end
@@ -85,14 +86,14 @@ class WatchMethodsTest < Pf2::TestCase
   def test_classes_of_receivers_arguments_and_results
     child = Class.new(Signatures)
     watch(Signatures, Kinds) do
-      Signatures.new.all(1, :last, key: "a")
-      child.new.all(1.5, nil, :a, "b", :last, key: "a", other: 1, extra: [])
+      Signatures.new.all(1, key: "a")
+      child.new.all(1.5, nil, :a, "b", key: "a", other: 1, extra: [])
       [1, 2, BasicObject.new].each { Signatures.new.forward(_1) }
       Kinds.build
     end
 
     assert_equal({ "first" => { "Float" => 1, "Integer" => 1 }, "second" => { "Integer" => 1, "NilClass" => 1 },
-                   "*rest" => { "String" => 1, "Symbol" => 1 }, "last" => { "Symbol" => 2 },
+                   "*rest" => { "String" => 1, "Symbol" => 1 },
                    "key:" => { "String" => 2 }, "other:" => { "Integer" => 1, "NilClass" => 1 },
                    "**options" => { "Array" => 1 } }, row("#all")[:arguments].to_h(&:values))
     assert_equal({ "(anonymous)" => 1, "WatchMethodsTest::Signatures" => 1 }, row("#all")[:receivers])

@@ -88,7 +88,9 @@ module Pf2
 
           line = marks.grep(Integer).last || line
           labels, events = marks.grep(Symbol).partition { _1.start_with?("label_") }
-          Instruction.new(name, operands, position, line, node, labels.first, events).tap { position += 1 + operands.size }
+          Instruction.new(name, operands, position, line, node, labels.first, events).tap do
+            position += 1 + operands.size
+          end
         end
       end
     end

@@ -16,11 +16,12 @@ module Pf2
       UNKNOWN = Expression.new("…", :value)
       LITERALS = %i[putobject putstring putchilledstring duparray duphash opt_str_freeze opt_ary_freeze].freeze
       CONSTANTS = { putnil: "nil", putself: "self", putobject_INT2FIX_0_: "0", putobject_INT2FIX_1_: "1" }.freeze
+      CONSUMERS = %i[branchif branchunless pop setlocal_WC_0 setlocal_WC_1 setinstancevariable].freeze
+      BYSTANDERS = %i[nop splatarray setn].freeze
       COMPARISONS = %i[== != < <= > >= =~ !~ ===].freeze
       MATCHES = { 1 => "when", 2 => "in", 3 => "rescue" }.freeze
       SPLAT_MATCH = 4
       BLOCK_ARGUMENT = 2
-      private_constant :UNKNOWN, :LITERALS, :CONSTANTS, :COMPARISONS, :MATCHES, :SPLAT_MATCH, :BLOCK_ARGUMENT
 
       def initialize(body)
         @body = body
@@ -37,18 +38,22 @@ module Pf2
       private
 
       def follow(name, operand = nil, *more)
-        return push(read(name, operand, *more)) if read(name, operand, *more)
+        if (text = read(name, operand, *more)) then push(text)
+        elsif operand in { mid: Symbol, orig_argc: Integer } then call(operand, block: more.first)
+        elsif CONSUMERS.include?(name) then pop
+        elsif !BYSTANDERS.include?(name) then follow_special(name, operand, more.first)
+        end
+      end
 
+      def follow_special(name, operand, second)
         case name
         when :dup then @stack << (@stack.last || UNKNOWN)
         when :topn then push("…", :plumbing)
-        when :branchif, :branchunless, :pop, :setlocal_WC_0, :setlocal_WC_1, :setinstancevariable then pop
         when :branchnil then safe_call(operand)
         when :checkmatch then match(operand)
         when :checktype then push(pop.text, :plumbing)
-        when :checkkeyword then push(@body.computed_keyword(more.first), :keyword)
-        when :nop, :splatarray, :setn then nil
-        else (operand in { mid: Symbol, orig_argc: Integer }) ? call(operand, block: more.first) : @stack.clear
+        when :checkkeyword then push(@body.computed_keyword(second), :keyword)
+        else @stack.clear
         end
       end
 
@@ -81,7 +86,8 @@ module Pf2
         in [:!, []] then push("!#{receiver.operand}")
         in [:[], _] then push("#{receiver.operand}[#{arguments.join(", ")}]")
         in [_, [right]] if COMPARISONS.include?(name) then push("#{receiver.text} #{name} #{right.text}", :operation)
-        in [/\A[[:punct:]&&[^_]]|\A[+<>^|]/, [right]] then push("#{receiver.operand} #{name} #{right.operand}", :operation)
+        in [/\A[[:punct:]&&[^_]]|\A[+<>^|]/, [right]] then push("#{receiver.operand} #{name} #{right.operand}",
+                                                                :operation)
         else nil
         end
       end

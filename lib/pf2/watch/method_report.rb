@@ -23,13 +23,13 @@ module Pf2
         rows = [["receiver", @method[:receivers]], *@method[:arguments].map { _1.values_at(:name, :classes) },
                 ["returned", @method[:results]], ["raised", @method[:exceptions]], ["other ends", other_ends],
                 ["raised inside", @method[:raised] == @method[:exceptions] ? {} : @method[:raised]]]
-        rows.reject! { _2.empty? }
+        rows.reject! { _1.last.empty? }
         width = rows.map { _1.first.size }.max
-        rows.flat_map { |label, tally| wrap(tally.map { "#{_1} ×#{number(_2)}" }, "  #{label.ljust(width)}  ") }
+        rows.flat_map { |label, tally| wrap(tally.map { times(*_1) }, "  #{label.ljust(width)}  ") }
       end
 
       def other_ends
-        { "break or throw" => @method[:jumps], "unfinished" => @method[:unfinished] }.select { _2.positive? }
+        { "break or throw" => @method[:jumps], "unfinished" => @method[:unfinished] }.select { |_, n| n.positive? }
       end
 
       def listing
@@ -41,6 +41,7 @@ module Pf2
         end
       end
 
+      def times(label, count) = "#{label} #{count.zero? ? "never" : "×#{number(count)}"}"
       def text(line) = (line.positive? && @source[line - 1]&.rstrip&.gsub("\t", "  ")) || ""
       def count(line) = @counts[line]&.then { _1.zero? ? "never" : number(_1) } || ""
 
@@ -54,8 +55,9 @@ module Pf2
         @branches.fetch(line, []).flat_map do |branch|
           next [] if @counts[line]&.zero? && branch[:outcomes].all? { _1[:count].zero? }
 
-          outcomes = branch[:outcomes].map { "#{_1[:label]} #{_1[:count].zero? ? "never" : "×#{number(_1[:count])}"}" }
-          wrap(outcomes, "#{prefix}#{branch[:test]}   ", hanging: prefix.sub("↳", " ") + (" " * (branch[:test].size + 3)))
+          outcomes = branch[:outcomes].map { times(*_1.values_at(:label, :count)) }
+          start = "#{prefix}#{branch[:test]}   "
+          wrap(outcomes, start, hanging: prefix.sub("↳", " ").ljust(start.size))
         end
       end
     end

@@ -8,7 +8,7 @@ module Pf2
   class Watch
     # The methods of one watch, and the TracePoints that count them.
     class Methods
-      Traced = Data.define(:code, :id, :methods)
+      Traced = Data.define(:code, :id, :watched)
       private_constant :Traced
 
       # The lines of each file, as they were when it was first seen.
@@ -55,7 +55,7 @@ module Pf2
 
       private
 
-      def watched_methods = @traced.values.flat_map(&:methods)
+      def watched_methods = @traced.values.flat_map(&:watched)
 
       # `define_method(:a, &object.method(:b))` has the code of b, which runs as b.
       def own_code(method)
@@ -72,9 +72,9 @@ module Pf2
       end
 
       def find_or_add(traced, method)
-        traced.methods.find { _1.same?(method) } || begin
+        traced.watched.find { _1.same?(method) } || begin
           id = @tracer.add_method(traced.id, method.original_name, method.owner)
-          WatchedMethod.new(id, traced.code, method).tap { traced.methods << _1 }
+          WatchedMethod.new(id, traced.code, method).tap { traced.watched << _1 }
         end
       end
 

@@ -12,8 +12,8 @@ module Pf2
       def initialize(figures, sources)
         @figures = figures
         @sources = sources
-        @called, @idle = figures[:methods].partition { |row| row[:calls].positive? || row[:lines].any? { _1[:count] > 0 } }
-        @called = @called.sort_by { [-_1[:self_ms], _1[:name]] }
+        @called, @idle = figures[:methods].partition { ran?(_1) }
+        @called.sort_by! { [-_1[:self_ms], _1[:name]] }
       end
 
       def to_s
@@ -23,6 +23,9 @@ module Pf2
       end
 
       private
+
+      # Lines also run in a call that began before the watch did.
+      def ran?(method) = method[:calls].positive? || method[:lines].any? { _1[:count].positive? }
 
       def heading
         calls = @called.sum { _1[:calls] }

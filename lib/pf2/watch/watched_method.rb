@@ -33,7 +33,7 @@ module Pf2
           visibility: visibility.name,
           file: @code.file, line: @code.line_range.begin, last_line: @code.line_range.end,
           **counts.slice(:calls, :total_ms, :self_ms, :jumps),
-          unfinished: counts[:calls] - counts[:jumps] - (counts[:results] + counts[:exceptions]).sum(&:last),
+          unfinished: unfinished(counts),
           **classes(counts),
           lines: @code.lines(counts[:sites]),
           branches: @code.branches(counts[:sites])
@@ -42,8 +42,15 @@ module Pf2
 
       private
 
+      def unfinished(counts) = counts[:calls] - counts[:jumps] - (counts[:results] + counts[:exceptions]).sum(&:last)
+
       def visibility
-        @code.runs?(Reflection.own_method(@owner, @names.first)) ? Reflection.visibility(@owner, @names.first) : :replaced
+        if @code.runs?(Reflection.own_method(@owner,
+                                             @names.first))
+          Reflection.visibility(@owner, @names.first)
+        else
+          :replaced
+        end
       end
 
       def classes(counts)
