@@ -27,9 +27,8 @@ end
 
 Dir.mktmpdir do |dir|
   tiny = Synthetic.profile { |p| 5.times { p.sample("<main> a.rb:1;work a.rb:#{_1};Array#each [c_method]", 1) } }
-  printf("write 5 samples: %.3f ms (target: 0.5 ms with start and stop)\n\n", best_ms(200) do
-                                                                                tiny.write("#{dir}/p.json")
-                                                                              end)
+  tiny_ms = best_ms(200) { tiny.write("#{dir}/p.json") }
+  printf("write 5 samples: %.3f ms (target: 0.5 ms with start and stop)\n\n", tiny_ms)
 
   small, large = [100_000, 1_000_000].map { measure(Synthetic.random(seed: 1, samples: _1), dir) }
   puts "                           100,000 1,000,000 samples"

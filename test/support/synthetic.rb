@@ -19,6 +19,7 @@ class Synthetic
   STATES = %i[running gc gvl_wait cpu_wait blocked].freeze
   ENGINES = %i[unknown interpreter jit].freeze
   PID = 100
+  STAND_IN = { name: "(no samples)", isMainThread: false, samples: { stack: [], weight: [], length: 0 } }.freeze
 
   def self.profile(**meta, &) = Pf2::Profile.load(StringIO.new(new(**meta).tap(&).to_json))
 
@@ -103,10 +104,7 @@ class Synthetic
       samples = thread[:samples].slice(:stack, :weight).merge(length: thread[:samples][:stack].size)
       { name: thread[:name], isMainThread: thread[:main], samples: }
     end
-    if threads.empty?
-      threads << { name: "(no samples)", isMainThread: false,
-                   samples: { stack: [], weight: [], length: 0 } }
-    end
+    threads << STAND_IN if threads.empty?
     JSON.generate(meta: { preprocessedProfileVersion: 70 }, shared:, threads:, pf2:)
   end
 
@@ -129,8 +127,8 @@ class Synthetic
 
   def frame(text)
     name, file, line, kind, library = FRAME.match(text).captures
-    @frames[[@strings[name], file && @strings[file], line&.to_i, KINDS.index(kind || "app"),
-             library && @strings[library]]]
+    name, file, library = [name, file, library].map { _1 && @strings[_1] }
+    @frames[[name, file, line&.to_i, KINDS.index(kind || "app"), library]]
   end
 
   def fields(hash) = hash.empty? ? nil : @fields[hash.map { |key, value| [@strings[key.to_s], value(value)] }]

@@ -7,6 +7,7 @@ mod timeline;
 mod values;
 
 use std::cmp::Reverse;
+use std::iter::successors;
 
 use crate::size::Sizes;
 use crate::{Id, Loss, Nanos, Profile, Thread};
@@ -14,8 +15,9 @@ use crate::{Id, Loss, Nanos, Profile, Thread};
 /// The timeline keeps about this many slices for as long as anything else can be given up.
 const FEWEST_SLICES: u64 = 64;
 
+type Shrink = fn(&mut Profile);
 /// Something that tells rows apart: how many of it there are, and how to make that fewer.
-type Variety = (fn(&Profile) -> usize, fn(&mut Profile));
+type Variety = (fn(&Profile) -> usize, Shrink);
 const THREADS: Variety = (threads::variety, threads::merge_ended);
 const STACKS: Variety = (stacks::variety, stacks::fold_cold);
 const VALUES: Variety = (values::variety, values::fold_rare);
@@ -46,7 +48,7 @@ impl Profile {
         let before = self.heap_size();
         let sizes = Sizes::of(self);
         let texts_of_frames = self.texts_of_frames_size().min(sizes.texts);
-        let mut parts: [(usize, fn(&mut Self)); 7] = [
+        let mut parts: [(usize, Shrink); 7] = [
             (sizes.samples, Self::shrink_samples),
             (sizes.markers, Self::shrink_markers),
             (sizes.occurrences, Self::shrink_occurrences),
@@ -74,38 +76,52 @@ impl Profile {
     }
 
     fn shrink_samples(&mut self) {
-        self.add_up_rows(|thread| thread.samples.len(), timeline::coarsen, &mut [THREADS, STACKS, VALUES]);
+        let rows = |thread: &Thread| thread.samples.len();
+        let goal = self.goal_for(rows);
+        let widest = self.widest_slice();
+        let finest = self.meta.interval.0.clamp(100_000, 1_000_000_000).next_power_of_two() * 8;
+        for width in successors(Some(finest), |width| width.checked_mul(4)).take_while(|&width| width < widest.0) {
+            timeline::coarsen(self, Nanos(width));
+            if self.count_rows(rows) <= goal {
+                return;
+            }
+        }
+        self.add_up_rows(rows, goal, timeline::coarsen, &mut [THREADS, STACKS, VALUES]);
     }
 
     fn shrink_markers(&mut self) {
-        let fold = |profile: &mut Self, _, slice| annotations::fold_markers(profile, slice);
-        self.add_up_rows(|thread| thread.markers.len(), fold, &mut [THREADS, VALUES]);
+        let rows = |thread: &Thread| thread.markers.len();
+        self.add_up_rows(rows, self.goal_for(rows), annotations::fold_markers, &mut [THREADS, VALUES]);
     }
 
     fn shrink_occurrences(&mut self) {
-        let fold = |profile: &mut Self, _, slice| annotations::fold_occurrences(profile, slice);
-        self.add_up_rows(|thread| thread.allocations.len() + thread.events.len(), fold, &mut [THREADS, STACKS, VALUES]);
+        let rows = |thread: &Thread| thread.allocations.len() + thread.events.len();
+        let goal = self.goal_for(rows);
+        self.add_up_rows(rows, goal, annotations::fold_occurrences, &mut [THREADS, STACKS, VALUES]);
     }
 
-    /// Gets rid of a third of the rows. `add_up` is given that goal, and joins rows that are alike within slices of
-    /// time up to a given length. While too few are alike, they are made more so.
+    /// Runs `add_up`, which joins rows that are alike within slices of time. While too few are, makes them more so.
     fn add_up_rows(
         &mut self,
         rows: fn(&Thread) -> usize,
-        add_up: fn(&mut Self, usize, Nanos),
+        goal: usize,
+        add_up: fn(&mut Self, Nanos),
         varieties: &mut [Variety],
     ) {
-        let goal = self.count_rows(rows) * 2 / 3;
-        let extent = self.extent();
-        // Powers of two, so that each slice is made of whole slices of an earlier pass.
-        let slice = Nanos(((extent.end - extent.start).0 / FEWEST_SLICES).next_power_of_two());
-        add_up(self, goal, slice);
+        let slice = self.widest_slice();
+        add_up(self, slice);
         while self.count_rows(rows) > goal {
             if !self.reduce_variety(varieties) {
-                return add_up(self, goal, Nanos(u64::MAX));
+                return add_up(self, Nanos(u64::MAX));
             }
-            add_up(self, goal, slice);
+            add_up(self, slice);
         }
+    }
+
+    /// Slices are powers of two, so that each is made of whole slices of an earlier pass.
+    fn widest_slice(&self) -> Nanos {
+        let extent = self.extent();
+        Nanos(((extent.end - extent.start).0 / FEWEST_SLICES).next_power_of_two())
     }
 
     /// Folds whichever tells most rows apart. Returns whether any could be folded.
@@ -117,6 +133,11 @@ impl Profile {
             self.compact();
             variety(self) < before - before / 16
         })
+    }
+
+    /// Each round gets rid of a third of the rows.
+    fn goal_for(&self, rows: fn(&Thread) -> usize) -> usize {
+        self.count_rows(rows) * 2 / 3
     }
 
     fn count_rows(&self, rows: fn(&Thread) -> usize) -> usize {

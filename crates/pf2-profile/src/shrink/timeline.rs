@@ -4,19 +4,10 @@ use rustc_hash::FxHashMap;
 
 use crate::{Nanos, Profile, Sample};
 
-/// Widens the slices until at most `goal` samples are left, or they are `widest` long.
-pub(super) fn coarsen(profile: &mut Profile, goal: usize, widest: Nanos) {
+pub(super) fn coarsen(profile: &mut Profile, slice: Nanos) {
     let rows = |profile: &Profile| profile.count_rows(|thread| thread.samples.len());
     let before = rows(profile);
-    let mut width = profile.meta.interval.0.clamp(100_000, 1_000_000_000).next_power_of_two() * 2;
-    let (widest, mut is_widest) = (widest.min(profile.extent().end), false);
-    while rows(profile) > goal && !is_widest {
-        width = width.saturating_mul(4).min(widest.0.max(1));
-        is_widest = width >= widest.0;
-        for thread in &mut profile.threads {
-            add_up_slices(&mut thread.samples, Nanos(width));
-        }
-    }
+    profile.threads.iter_mut().for_each(|thread| add_up_slices(&mut thread.samples, slice));
     if rows(profile) < before {
         profile.note_limit("the timeline is coarser: totals are exact, but the order of samples and GVL blame are not");
     }

@@ -1,44 +1,40 @@
 //! What a profile says about itself.
 
-use magnus::{Error, IntoValue, Module, RClass, RHash, Ruby, Value, method};
+use magnus::{Error, Module, RClass, RHash, Ruby, method};
+use pf2_profile::{Nanos, Profile};
 
 use super::RubyProfile;
+
+const NANOS_PER_SECOND: u64 = 1_000_000_000;
 
 pub fn define(class: RClass) -> Result<(), Error> {
     class.define_method("stats", method!(stats, 0))
 }
 
 fn stats(ruby: &Ruby, this: &RubyProfile) -> Result<RHash, Error> {
-    let profile = this.get();
-    let (meta, stats) = (&profile.meta, &profile.stats);
-    let hash = ruby.hash_new();
-    let set = |key: &str, value: Value| hash.aset(ruby.to_symbol(key), value);
-    let (dropped, dropped_ms) = (ruby.hash_new(), ruby.hash_new());
-    for (cause, loss) in &stats.dropped {
-        dropped.aset(ruby.to_symbol(cause), loss.count)?;
-        dropped_ms.aset(ruby.to_symbol(cause), loss.time.as_ms())?;
-    }
-    let started_at =
-        ruby.time_nano_new((meta.started_at.0 / 1_000_000_000) as i64, (meta.started_at.0 % 1_000_000_000) as i64)?;
+    let Profile { meta, stats, threads, .. } = this.get().as_ref();
+    let (hash, symbol) = (ruby.hash_new(), |name: &str| ruby.to_symbol(name));
+    let (seconds, nanos) = (meta.started_at.0 / NANOS_PER_SECOND, meta.started_at.0 % NANOS_PER_SECOND);
+    let losses = || stats.dropped.iter().map(|(cause, loss)| (symbol(cause), loss));
 
-    set("started_at", started_at.into_value_with(ruby))?;
-    set("duration_ms", meta.duration.as_ms().into_value_with(ruby))?;
-    set("time_mode", ruby.to_symbol(meta.time_mode.name()).into_value_with(ruby))?;
-    set("threads", profile.threads.len().into_value_with(ruby))?;
-    set("samples", stats.samples.into_value_with(ruby))?;
-    set("dropped", dropped.into_value_with(ruby))?;
-    set("dropped_ms", dropped_ms.into_value_with(ruby))?;
-    set("interval_ms", meta.interval.as_ms().into_value_with(ruby))?;
-    set("interval_delivered_ms", stats.interval_delivered().map(|interval| interval.as_ms()).into_value_with(ruby))?;
-    set("own_time_ms", stats.own_time.as_ms().into_value_with(ruby))?;
-    set("capture_time_ms", stats.capture_time.as_ms().into_value_with(ruby))?;
-    set("partial_unwinds", stats.partial_unwinds.into_value_with(ruby))?;
-    set("own_memory_bytes", stats.own_memory.into_value_with(ruby))?;
-    set("notes", ruby.ary_from_iter(stats.notes.iter().map(String::as_str)).into_value_with(ruby))?;
-    set("ruby", meta.ruby.as_str().into_value_with(ruby))?;
-    set(
-        "processes",
-        ruby.hash_from_iter(meta.processes.iter().map(|(pid, name)| (*pid, name.as_str()))).into_value_with(ruby),
+    hash.aset(symbol("started_at"), ruby.time_nano_new(seconds as i64, nanos as i64)?)?;
+    hash.aset(symbol("duration_ms"), meta.duration.as_ms())?;
+    hash.aset(symbol("time_mode"), symbol(meta.time_mode.name()))?;
+    hash.aset(symbol("threads"), threads.len())?;
+    hash.aset(symbol("samples"), stats.samples)?;
+    hash.aset(symbol("dropped"), ruby.hash_from_iter(losses().map(|(cause, loss)| (cause, loss.count))))?;
+    hash.aset(symbol("dropped_ms"), ruby.hash_from_iter(losses().map(|(cause, loss)| (cause, loss.time.as_ms()))))?;
+    hash.aset(symbol("interval_ms"), meta.interval.as_ms())?;
+    hash.aset(symbol("interval_delivered_ms"), stats.interval_delivered().map(Nanos::as_ms))?;
+    hash.aset(symbol("own_time_ms"), stats.own_time.as_ms())?;
+    hash.aset(symbol("capture_time_ms"), stats.capture_time.as_ms())?;
+    hash.aset(symbol("partial_unwinds"), stats.partial_unwinds)?;
+    hash.aset(symbol("own_memory_bytes"), stats.own_memory)?;
+    hash.aset(symbol("notes"), ruby.ary_from_iter(stats.notes.iter().map(String::as_str)))?;
+    hash.aset(symbol("ruby"), meta.ruby.as_str())?;
+    hash.aset(
+        symbol("processes"),
+        ruby.hash_from_iter(meta.processes.iter().map(|(&pid, name)| (pid, name.as_str()))),
     )?;
     Ok(hash)
 }
