@@ -1,6 +1,8 @@
 # frozen_string_literal: true
 
 require_relative "extension"
+require_relative "lifecycle"
+require_relative "options"
 
 module Pf2
   # Exact figures for every method of some classes: calls, time, lines, branches, classes and exceptions.
@@ -8,25 +10,16 @@ module Pf2
     # Required from here, or their `class Watch` would set off the autoload of this very file.
     require_relative "watch/class_names"
     require_relative "watch/definitions"
-    require_relative "watch/lifecycle"
     require_relative "watch/methods"
-    require_relative "watch/output"
+    require_relative "watch/outlet"
     require_relative "watch/text_report"
 
     REPORT_VERSION = 1
     ONESHOT_WARNING = "Coverage's oneshot_lines mode switches off events that a watch needs, so counts may be too low."
     private_constant :REPORT_VERSION, :ONESHOT_WARNING
 
-    class << self
-      # Watches the classes named in `value`, such as "Invoice,Shop::Cart", from the moment each is defined.
-      def from_env(value, env = ENV)
-        out = env["PF2_WATCH_OUT"]&.strip
-        new(*value.scan(/[^\s,;"']+/), out: (out unless out == ""))
-      end
-
-      # Stops and reports every running watch, as happens at exit.
-      def finish_all = Lifecycle.finish_all
-    end
+    # Watches the classes named in `value`, such as "Invoice,Shop::Cart", from the moment each is defined.
+    def self.from_env(value) = new(*value.scrub.scan(/[^[:space:],;"']+/), out: Options.text("PF2_WATCH_OUT"))
 
     # Each target is a class, a module, or the name of one that need not exist yet. The report at exit goes to `out`,
     # a path or an IO, and otherwise to standard error.
@@ -35,11 +28,12 @@ module Pf2
 
       modules, names = targets.partition { Module === _1 } # rubocop:disable Style/CaseEquality
       @names = ClassNames.new(names)
-      @output = Output.new(out, format)
+      @outlet = Outlet.new(out, format)
       @modules = {}.compare_by_identity
       @methods = Methods.new
       @started_ms = now_ms
-      Lifecycle.add(self)
+      Lifecycle.subscribe(self)
+      Definitions.subscribe(self)
       Definitions.follow_constants unless names.empty?
       (modules + @names.resolve).each { add_module(_1) }
     end
@@ -49,7 +43,8 @@ module Pf2
       return self unless running?
 
       @stopped_ms = now_ms
-      Lifecycle.remove(self)
+      Lifecycle.unsubscribe(self)
+      Definitions.unsubscribe(self)
       @methods.stop
       self
     end
@@ -58,7 +53,7 @@ module Pf2
 
     # The figures so far, as :text or :json.
     def report(format: :text)
-      Output.check_format(format) == :json ? Tracer.json(to_h) : TextReport.new(to_h, @methods.sources).to_s
+      Outlet.check_format(format) == :json ? Tracer.json(to_h) : TextReport.new(to_h, @methods.sources).to_s
     end
 
     # What the JSON report holds.
@@ -93,19 +88,24 @@ module Pf2
       @names.resolve.each { add_module(_1) } if @names.mention?(name)
     end
 
-    def forked
+    # A child counts its own calls, not its parent's too.
+    def after_fork
+      @forked = true
       @started_ms = now_ms
       @methods.reset
     end
 
-    def finish
-      stop
-      if @output.forked?
-        @output.write(self) if @methods.called?
+    # A daemon carries on with the counts, and so does a program whose `exec` fails.
+    def before_end(reason)
+      return if reason == :daemon
+
+      stop if reason == :exit
+      if @forked
+        @outlet.write(self, suffix: ".#{Process.pid}") if @methods.called?
       elsif @modules.empty?
-        warnings.each { warn "pf2: #{_1}" }
+        warnings.each { Notice.say(_1) }
       else
-        @output.write(self)
+        @outlet.write(self)
       end
     end
 

@@ -81,7 +81,7 @@ class WatchProgramTest < Pf2::TestCase
       end
       require "./cart"
       [Cart.new.fee(1), Shop::Lazy.new.run, Shop::Point.new(1).double]
-      Pf2::Watch.finish_all
+      Pf2.watch(Cart).stop.report(format: :json)
       print Gem.loaded_specs.keys - %w[did_you_mean error_highlight syntax_suggest]
     RUBY
     load_figures(File.read("#{dir}/watch.json"))

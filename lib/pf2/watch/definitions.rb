@@ -1,6 +1,6 @@
 # frozen_string_literal: true
 
-require_relative "lifecycle"
+require_relative "../notice"
 require_relative "reflection"
 
 module Pf2
@@ -12,12 +12,12 @@ module Pf2
         private
 
         def method_added(name)
-          Lifecycle.tell(:method_defined, self, self, name)
+          Definitions.tell(:method_defined, self, self, name)
           super
         end
 
         def singleton_method_added(name)
-          Lifecycle.tell(:method_defined, self, Reflection.singleton(self), name)
+          Definitions.tell(:method_defined, self, Reflection.singleton(self), name)
           super
         end
       end
@@ -27,17 +27,31 @@ module Pf2
         private
 
         def const_added(name)
-          Lifecycle.tell(:constant_defined, name)
+          Definitions.tell(:constant_defined, name)
           super
         end
       end
 
-      def self.follow_methods(mod)
-        singleton = Reflection.singleton(mod)
-        singleton.prepend(MethodHooks) unless singleton.frozen?
-      end
+      @watches = []
 
-      def self.follow_constants = Module.prepend(ConstantHook)
+      class << self
+        def subscribe(watch) = @watches << watch
+        def unsubscribe(watch) = @watches.delete(watch)
+
+        def follow_methods(mod)
+          singleton = Reflection.singleton(mod)
+          singleton.prepend(MethodHooks) unless singleton.frozen?
+        end
+
+        def follow_constants = Module.prepend(ConstantHook)
+
+        # This runs inside the program's own `def`, which must not fail, and may be in a Ractor that cannot see the list.
+        def tell(event, *details)
+          @watches.dup.each { _1.__send__(event, *details) } if Ractor.current == Ractor.main
+        rescue StandardError => e
+          Notice.say("a watch has missed #{details.last}: #{e.message}")
+        end
+      end
     end
   end
 end

@@ -10,7 +10,8 @@ module Pf2
 
       def initialize(method, source)
         @method = method
-        @source = source
+        # Code made by eval may claim the lines of a file that says something else.
+        @source = source[method[:line] - 1]&.match?(/\b(def|do)\b|\{/) ? source : []
         @counts = { method[:line] => method[:calls] }.merge(method[:lines].to_h { _1.values_at(:line, :count) })
         @branches = method[:branches].group_by { _1[:line] }
       end

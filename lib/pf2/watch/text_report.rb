@@ -29,9 +29,14 @@ module Pf2
 
       def heading
         calls = @called.sum { _1[:calls] }
-        ["pf2 watched #{@figures[:classes].empty? ? "nothing" : @figures[:classes].join(", ")} " \
+        ["pf2 watched #{subject} " \
          "for #{milliseconds(@figures[:duration_ms])} ms in process #{@figures[:pid]}: " \
          "#{counted(calls, "call")} to #{@called.size} of #{counted(@figures[:methods].size, "method")}"]
+      end
+
+      def subject
+        classes = @figures[:classes]
+        (1..5).cover?(classes.size) ? classes.join(", ") : "#{number(classes.size)} classes"
       end
 
       def table

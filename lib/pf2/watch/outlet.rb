@@ -1,9 +1,11 @@
 # frozen_string_literal: true
 
+require_relative "../notice"
+
 module Pf2
   class Watch
     # Where the report goes at exit.
-    class Output
+    class Outlet
       FORMATS = %i[text json].freeze
 
       def self.check_format(format)
@@ -12,27 +14,26 @@ module Pf2
       end
 
       def initialize(out, format)
-        @pid = Process.pid
         if out.is_a?(String) || (out.respond_to?(:to_path) && !out.respond_to?(:puts))
           @path = writable(File.expand_path(out))
         elsif out
           @io = out.respond_to?(:write) ? out : raise(ArgumentError, "out must be a path or an IO, not #{out.inspect}")
         end
-        @format = Output.check_format(format || (@path&.match?(/\.json\z/i) ? :json : :text))
+        @format = Outlet.check_format(format || (@path&.match?(/\.json\z/i) ? :json : :text))
       end
 
-      def forked? = Process.pid != @pid
-
-      def write(watch)
+      # The suffix goes before a file's extension.
+      def write(watch, suffix: "")
         report = watch.report(format: @format)
-        @path ? File.write(path, report) : (@io || $stderr).write(report)
+        return File.write(@path.sub(%r{(\.[^./]+)?\z}) { suffix + _1 }, report) if @path
+
+        # The program may have replaced `$stderr` and not put it back.
+        (@io || STDERR).write(report) # rubocop:disable Style/GlobalStdStream
       rescue SystemCallError, IOError => e
-        $stderr.write("pf2: cannot write the watch's report (#{e.message}), so here it is:\n", report)
+        Notice.say("cannot write the watch's report (#{e.message}), so here it is:\n#{report}")
       end
 
       private
-
-      def path = forked? ? @path.sub(%r{(\.[^./]+)?\z}) { ".#{Process.pid}#{_1}" } : @path
 
       def writable(path)
         folder = File.dirname(path)
