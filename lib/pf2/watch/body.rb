@@ -50,11 +50,8 @@ module Pf2
         end
       end
 
-      # The line and syntax node of each instruction that must fire an event for the watch.
-      def places
-        probed = branches.flat_map(&:probes) + @instructions.select { _1.name == :throw }
-        probed.map { [_1.line, _1.node] }.uniq
-      end
+      # The syntax nodes of the instructions that must fire an event for the watch.
+      def probed_nodes = (branches.flat_map(&:probes) + @instructions.select { _1.name == :throw }).map(&:node)
 
       def parameters
         hidden = @signature.values_at(:block_start, :kwbits)

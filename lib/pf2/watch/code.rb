@@ -21,9 +21,9 @@ module Pf2
       def runs?(method) = !method.nil? && RubyVM::InstructionSequence.of(method).equal?(@iseq)
 
       # The VM refuses a TracePoint on code that would never fire it, such as an empty block.
-      def events? = !block? || @bodies.any? { _1.statements.any? || _1.places.any? }
+      def events? = !block? || @bodies.any? { _1.statements.any? || _1.probed_nodes.any? }
 
-      def bodies_for_tracer = @iseqs.zip(@bodies).map { |iseq, body| [iseq, body.places, body.exits] }
+      def bodies_for_tracer = @iseqs.zip(@bodies).map { |iseq, body| [iseq, body.probed_nodes, body.exits] }
 
       def lines(sites)
         counts = Hash.new(0)

@@ -45,7 +45,7 @@ module Pf2
 
         def follow_constants = Module.prepend(ConstantHook)
 
-        # This runs inside the program's own `def`, which must not fail, and may be in a Ractor that cannot see the list.
+        # This runs inside the program's own `def`, which must not fail, perhaps in a Ractor that cannot see the list.
         def tell(event, *details)
           @watches.dup.each { _1.__send__(event, *details) } if Ractor.current == Ractor.main
         rescue StandardError => e

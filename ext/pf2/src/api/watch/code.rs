@@ -44,13 +44,13 @@ pub struct Code {
     pub added_events: Vec<AddedEvent>,
 }
 
-/// An iseq, the lines and nodes that need events, and its exits by position.
-type Body = (Value, Vec<(i32, i32)>, Vec<(usize, Symbol)>);
+/// An iseq, the syntax nodes that need events, and its exits by position.
+type Body = (Value, Vec<i32>, Vec<(usize, Symbol)>);
 
 impl Code {
     pub fn new(ruby: &Ruby, bodies: RArray, parameters: RArray) -> Result<Self, Error> {
         let parameters = parameters.into_iter().map(parameter).collect::<Result<_, _>>()?;
-        let (mut first_sites, mut exits, mut places) = (FxHashMap::default(), Vec::new(), Vec::new());
+        let (mut first_sites, mut exits, mut probed) = (FxHashMap::default(), Vec::new(), Vec::new());
         for body in bodies {
             let (wrapper, wanted, body_exits) = convert_body(body)?;
             let iseq = iseq(ruby, wrapper)?;
@@ -60,17 +60,17 @@ impl Code {
             for (position, name) in body_exits {
                 exits[first_site + position] = exit(&name.name()?);
             }
-            places.push((iseq, FxHashSet::from_iter(wanted)));
+            probed.push((iseq, FxHashSet::from_iter(wanted)));
         }
-        let root = places[0].0;
+        let root = probed[0].0;
         let added_events =
-            places.iter().flat_map(|(iseq, wanted)| iseq.add_line_events(|place| wanted.contains(&place))).collect();
+            probed.iter().flat_map(|(iseq, wanted)| iseq.add_line_events(|node| wanted.contains(&node))).collect();
         Ok(Self { root, first_sites, exits, parameters, methods: FxHashMap::default(), added_events })
     }
 }
 
 fn convert_body(body: Value) -> Result<Body, Error> {
-    let (wrapper, wanted, exits) = <(Value, Vec<(i32, i32)>, RArray)>::try_convert(body)?;
+    let (wrapper, wanted, exits) = <(Value, Vec<i32>, RArray)>::try_convert(body)?;
     Ok((wrapper, wanted, exits.into_iter().map(TryConvert::try_convert).collect::<Result<_, _>>()?))
 }
 

@@ -84,15 +84,15 @@ impl Iseq {
         self.body().words as usize
     }
 
-    /// Makes the instructions compiled from these lines and nodes fire line events too.
+    /// Makes the instructions compiled from these syntax nodes fire line events too.
     ///
     /// That is how a branch inside a line gets counted. It needs no recompiling, and Coverage, which has events of its
     /// own, sees nothing of it.
-    pub fn add_line_events(self, wanted: impl Fn((i32, i32)) -> bool) -> Vec<AddedEvent> {
+    pub fn add_line_events(self, wanted: impl Fn(i32) -> bool) -> Vec<AddedEvent> {
         let body = self.body();
         // SAFETY: the table lives as long as the iseq, and readers cope with either value of a place's events.
         let places = unsafe { slice::from_raw_parts_mut(body.places, body.place_count as usize) };
-        places.iter_mut().filter(|place| wanted((place.line, place.node))).filter_map(AddedEvent::new).collect()
+        places.iter_mut().filter(|place| wanted(place.node)).filter_map(AddedEvent::new).collect()
     }
 }
 
