@@ -38,9 +38,7 @@ module Pf2
       pid = start(ignoring: handlers.select { |_signal, handler| handler == "IGNORE" }.keys)
       waiter = Thread.new { Process.wait2(pid).last.tap { @pending.close } }
       yield pid if block_given?
-      while (signal = @pending.pop)
-        relay(signal, pid, witness)
-      end
+      relay_signals(pid, witness)
       waiter.value
     ensure
       handlers&.each { |signal, handler| trap(signal, handler || "DEFAULT") }
@@ -65,6 +63,12 @@ module Pf2
       raise NotStarted, "cannot run #{program}: #{e.class.new.message}"
     ensure
       handlers.each { |signal, handler| trap(signal, handler) }
+    end
+
+    def relay_signals(pid, witness)
+      while (signal = @pending.pop)
+        relay(signal, pid, witness)
+      end
     end
 
     def relay(signal, pid, witness)

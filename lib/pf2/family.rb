@@ -124,8 +124,11 @@ module Pf2
     # Reads a memory budget's worth of files at a time. Returns nil if there is nothing to merge.
     def merge(profiles, parts)
       bytes = 0
-      batches = parts.chunk { (bytes += _1.size) / @max_bytes }.map(&:last)
-      batches.reduce(combine(profiles)) { |merged, batch| combine([merged, *batch.map(&:load)]) }
+      batches = parts.chunk do |part|
+        bytes += part.size
+        bytes / @max_bytes
+      end
+      batches.reduce(combine(profiles)) { |merged, (_number, batch)| combine([merged, *batch.map(&:load)]) }
     end
 
     def combine(profiles)

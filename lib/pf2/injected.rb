@@ -1,7 +1,7 @@
 # frozen_string_literal: true
 
-# `pf2 run` puts this file in RUBYOPT. Every Ruby under the command loads it, so it keeps to syntax that any Ruby parses,
-# and loads nothing more into one that cannot be profiled.
+# `pf2 run` puts this file in RUBYOPT. Every Ruby under the command loads it, so it keeps to syntax that any Ruby
+# parses, and loads nothing more into one that cannot be profiled.
 spool, extensions, *files = ENV.fetch("PF2_RUN", "").b.split("\n")
 library = File.join(extensions.to_s, "pf2", RUBY_VERSION[/\d+\.\d+/], "pf2.so")
 

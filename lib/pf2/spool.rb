@@ -45,7 +45,7 @@ module Pf2
         nil
       end
 
-      def delete = [checkpoint, complete].each { File.delete(_1) if File.exist?(_1) }
+      def delete = File.delete(*[checkpoint, complete].select { File.exist?(_1) })
     end
 
     class << self

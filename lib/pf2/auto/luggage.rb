@@ -17,7 +17,7 @@ module Pf2
         nil
       end
 
-      # The output has the profile already. If that cannot be read back, a nameless file stays open for the next program.
+      # The output has the profile already. If it cannot be read back, a nameless file is left open instead.
       def initialize(profile, output)
         @path = output.target
         return if output.format == :firefox && output.file?

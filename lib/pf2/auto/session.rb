@@ -64,11 +64,11 @@ module Pf2
       end
 
       def write_last(own, summary:)
-        running = []
-        profile = @family.close(own) { running = @handoff.first_output.save_checkpoints(_1) }
+        outliving = []
+        profile = @family.close(own) { |running| outliving = @handoff.first_output.save_checkpoints(running) }
         output = @handoff.head_output.save(profile)
         @family.keep(profile) # In case the program does not end after all.
-        output.announce(summary ? profile : nil, running:) unless @quiet
+        output.announce(summary ? profile : nil, running: outliving) unless @quiet
       end
 
       def write_before_exec(own)
