@@ -12,6 +12,18 @@ namespace :test do
   desc "Run the Ruby tests, or those in TEST (files and folders, separated by spaces)"
   task(ruby: :compile) { Suite.run(ENV.fetch("TEST", "test").split) }
 
+  desc "Run some of the Ruby tests under GC stress and compaction"
+  task gc: :compile do
+    Suite.run(%w[test/profile/profile_test.rb test/profile/write_test.rb test/watch/calls_test.rb],
+              flags: ["-rsupport/gc_stress"])
+  end
+
+  desc "Run some of the Ruby tests with each call checked against its RBS signature"
+  task signatures: :compile do
+    env = { "RBS_TEST_TARGET" => "Pf2::*", "RBS_TEST_OPT" => "-I sig", "RBS_TEST_LOGLEVEL" => "error" }
+    Suite.run(%w[test/profile], env:, flags: ["-rrbs/test/setup"])
+  end
+
   desc "Install the gems outside the checkout, and profile a program with each"
   task(packaging: %i[compile build]) { Suite.run(["test/packaging"]) }
 end

@@ -20,8 +20,8 @@ class StandInsTest < Pf2::TestCase
   def test_every_way_of_profiling_says_why_it_cannot
     %w[arm64-darwin24 x64-mingw-ucrt x86_64-linux-musl powerpc64le-linux].each do |platform|
       out = run_on(platform, <<~RUBY)
-        [-> { Pf2.start }, -> { Pf2.profile(out: "a.json") {} }, -> { Pf2::Session.new }, -> { Pf2.watch(String) },
-         -> { Pf2::Profile.load("a.json") }].each do |attempt|
+        [-> { Pf2.start }, -> { Pf2.profile(out: "a.json") {} }, -> { Pf2::Session.new.start },
+         -> { Pf2.watch(String) }, -> { Pf2::Profile.load("a.json") }].each do |attempt|
           attempt.call
         rescue Pf2::Error => e
           puts e.message
