@@ -44,7 +44,7 @@ module Pf2
       def to_s = "a number from #{@range.begin} to #{@range.end}"
 
       def read(text)
-        digits, unit = text.downcase.match(/\A(\+?[\d_.]+(?:e[-+]?\d+)?)\s*(\p{L}*)\z/)&.captures
+        digits, unit = text.downcase.match(/\A(\+?[\d_.]+(?:e[-+]?\d\d?)?)\s*(\p{L}*)\z/)&.captures
         worth = unit == "" ? 1 : @units[unit]
         number = worth && Rational(digits, exception: false)&.*(worth)
         return text unless number
