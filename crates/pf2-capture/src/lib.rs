@@ -9,4 +9,20 @@
 
 extern crate alloc;
 
+pub mod account;
+pub mod clock;
+mod latch;
+pub mod pool;
+pub mod record;
+pub mod ring;
+pub mod schedstat;
+mod scratch_stack;
+mod signal;
+mod sync;
+mod times;
 pub mod unwind;
+
+pub use latch::{Held, Latch};
+pub use scratch_stack::ScratchStack;
+pub use signal::InHandler;
+pub use times::Times;
