@@ -70,8 +70,17 @@ impl Account {
         due
     }
 
-    pub fn running(&self) -> u64 {
+    fn running(&self) -> u64 {
         self.cpu - self.gc.pending()
+    }
+
+    /// What `take_running` would give after the CPU clock was read as `cpu`.
+    pub fn running_at(&self, cpu: u64) -> u64 {
+        self.running() + cpu.saturating_sub(self.read.cpu)
+    }
+
+    pub fn put_back_running(&mut self, taken: u64) {
+        self.cpu += taken;
     }
 
     pub fn take_running(&mut self, at_most: u64) -> u64 {
@@ -85,20 +94,20 @@ impl Account {
         if self.stalled >= at_least { take(&mut self.stalled) } else { 0 }
     }
 
-    /// Moves the part of `due.blocked` and `stalled` during which the thread was runnable to `due.cpu_wait`, and
-    /// returns the rest of `stalled`.
-    pub fn find_cpu_wait(&mut self, due: &mut Times, stalled: u64, now: Option<Schedstat>) -> u64 {
+    /// Moves the part of `due.blocked` and of `stalled` during which the thread was runnable to `cpu_wait`, and
+    /// returns `stalled` so divided.
+    pub fn find_cpu_wait(&mut self, due: &mut Times, stalled: u64, now: Option<Schedstat>) -> Times {
         let (of_stalled, of_blocked) = self.off_cpu.runnable_shares(now);
         let part = |whole: u64, share: f64| ((whole as f64 * share) as u64).min(whole);
         let (from_stalled, from_blocked) = (part(stalled, of_stalled), part(due.blocked, of_blocked));
         due.blocked -= from_blocked;
-        due.cpu_wait += from_stalled + from_blocked;
-        stalled - from_stalled
+        due.cpu_wait += from_blocked;
+        Times { blocked: stalled - from_stalled, cpu_wait: from_stalled, ..Times::default() }
     }
 
     /// The scheduler's figures belong to a native thread, so they start afresh on another.
-    pub fn change_native_thread(&mut self) {
-        self.off_cpu = OffCpu::default();
+    pub fn start_from(&mut self, schedstat: Option<Schedstat>) {
+        self.off_cpu = OffCpu { before: schedstat, ..OffCpu::default() };
     }
 
     /// Everything that no stack has been due for yet.

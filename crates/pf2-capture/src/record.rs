@@ -8,8 +8,8 @@ use crate::unwind::MAX_NATIVE_FRAMES;
 
 pub const MAX_RUBY_FRAMES: usize = 2048;
 const HEADER_WORDS: usize = 9;
-/// The most that one capture writes: a record with the deepest stacks, and one with none.
-const CAPTURE_WORDS: usize = 2 * (HEADER_WORDS + 2) + 3 * MAX_RUBY_FRAMES + MAX_NATIVE_FRAMES;
+/// The size of a record with the deepest stacks.
+const CAPTURE_WORDS: usize = HEADER_WORDS + 2 + 3 * MAX_RUBY_FRAMES + MAX_NATIVE_FRAMES;
 
 /// A control frame as raw words. Nothing is looked up until it is named.
 #[derive(Clone, Copy, Debug, Default, PartialEq, Eq, Hash)]
@@ -58,6 +58,18 @@ pub enum Charge {
     Time(Times),
     Allocations { class: u64, count: u64 },
     Events { event: u64, count: u64 },
+}
+
+impl Charge {
+    /// Adds a charge of the same kind.
+    pub fn add(&mut self, other: Self) {
+        match (self, other) {
+            (Self::Time(sum), Self::Time(times)) => *sum += times,
+            (Self::Allocations { count: sum, .. }, Self::Allocations { count, .. })
+            | (Self::Events { count: sum, .. }, Self::Events { count, .. }) => *sum += count,
+            _ => {}
+        }
+    }
 }
 
 /// Where a record's stack comes from.
@@ -145,9 +157,13 @@ pub struct Writer {
 }
 
 impl Writer {
-    /// Whether a record with a stack and one without are both sure to fit.
+    /// Whether any record would fit.
     pub fn has_room(&self) -> bool {
         self.ring.room() >= CAPTURE_WORDS
+    }
+
+    pub fn is_half_full(&self) -> bool {
+        self.ring.room() < self.ring.capacity() / 2
     }
 
     pub fn previous_ruby(&self) -> &[RubyFrame] {

@@ -31,8 +31,12 @@ pub struct Producer {
 }
 
 impl Producer {
+    pub fn capacity(&self) -> usize {
+        self.shared.words.len()
+    }
+
     pub fn room(&self) -> usize {
-        self.shared.words.len() - self.position.wrapping_sub(self.shared.consumed.load(Acquire))
+        self.capacity() - self.position.wrapping_sub(self.shared.consumed.load(Acquire))
     }
 
     /// The caller has checked [`Self::room`]. The consumer sees nothing before [`Self::publish`].

@@ -5,13 +5,20 @@ mod page;
 mod profile;
 mod report;
 mod request;
+mod recorder;
+mod settings;
+mod tracker;
 mod watch;
 
 use magnus::{Error, Ruby};
 
+pub use error::pf2_error;
+
 pub fn define(ruby: &Ruby) -> Result<(), Error> {
     let pf2 = ruby.define_module("Pf2")?;
     profile::define(ruby, pf2)?;
+    recorder::define(ruby, pf2)?;
+    tracker::define(ruby, pf2)?;
     page::define(ruby, pf2)?;
     report::define(ruby, pf2)?;
     request::define(ruby, pf2)?;

@@ -1,7 +1,28 @@
+//! Ruby's strings as UTF-8. Nothing here allocates in Ruby or lets another thread run.
+
+use std::borrow::Cow;
+use std::ffi::CStr;
+
 use magnus::RString;
+use magnus::rb_sys::AsRawValue;
+use pf2_native::charset;
 
 /// Converts what can be converted, and replaces bytes that are still not UTF-8.
 pub fn to_utf8(text: RString) -> String {
     // SAFETY: the bytes are copied before Ruby runs again.
-    text.to_string().unwrap_or_else(|_| String::from_utf8_lossy(unsafe { text.as_slice() }).into_owned())
+    unsafe { borrow_utf8(&text) }.into_owned()
+}
+
+/// # Safety
+/// Ruby does not run while the result lives.
+pub unsafe fn borrow_utf8(text: &RString) -> Cow<'_, str> {
+    // SAFETY: the contract.
+    let bytes = unsafe { text.as_slice() };
+    if bytes.is_ascii() && !bytes.contains(&0) {
+        return String::from_utf8_lossy(bytes);
+    }
+    // SAFETY: every string has an encoding, and every encoding a name.
+    let encoding = unsafe { CStr::from_ptr((*rb_sys::rb_enc_get(text.as_raw())).name) };
+    let converted = (encoding != c"UTF-8").then(|| charset::to_utf8(bytes, encoding)).flatten();
+    converted.map_or_else(|| String::from_utf8_lossy(bytes), Cow::Owned)
 }

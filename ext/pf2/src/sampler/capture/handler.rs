@@ -1,0 +1,113 @@
+//! The signal handler.
+
+use std::ffi::{c_int, c_void};
+use std::sync::atomic::Ordering::Relaxed;
+
+use pf2_capture::InHandler;
+use pf2_capture::clock::{self, Moment};
+use pf2_capture::record::Charge;
+use pf2_capture::unwind::Registers;
+use pf2_native::signal::Sender;
+
+use super::Vantage;
+use crate::sampler::tally::Miss;
+use crate::sampler::threads::{Books, Overflow, Phase, Seat, Slot, find_perf_event};
+use crate::sampler::{LIVE, Sampler};
+use crate::vm::gc;
+
+/// After a capture the thread runs this many times as long before the next, which caps the cost at a fifth.
+const REST_PER_COST: u64 = 4;
+/// CPU time that the task clock has not seen is the kernel's. It waits this long for a timer to land in a system call.
+const MOST_KERNEL_BACKLOG: u64 = 24_000_000;
+
+enum Trigger {
+    Timer,
+    TaskClock,
+    Counter(Overflow),
+}
+
+pub unsafe extern "C" fn handler(_: c_int, info: *mut libc::siginfo_t, context: *mut c_void) {
+    // SAFETY: the arguments are the kernel's.
+    let handler = unsafe { InHandler::enter(info, context) };
+    if let Some((sampler, (seat, trigger))) = Sampler::running().zip(sender(&handler)) {
+        handle(&handler, sampler, seat, trigger);
+    }
+}
+
+fn sender(handler: &InHandler) -> Option<(&'static Seat, Trigger)> {
+    match Sender::of(handler.info) {
+        // SAFETY: only our timers send this signal, and each was given a leaked seat.
+        Sender::Timer(seat) => Some((unsafe { (seat as *const Seat).as_ref() }?, Trigger::Timer)),
+        Sender::PerfEvent { descriptor } => {
+            find_perf_event(descriptor).map(|(seat, overflow)| (seat, overflow.map_or(Trigger::TaskClock, Trigger::Counter)))
+        }
+        Sender::Other => None,
+    }
+}
+
+/// Wherever this gives up, the time stays in the thread's account for its next sample.
+fn handle(handler: &InHandler, sampler: &Sampler, seat: &Seat, trigger: Trigger) -> Option<()> {
+    let (now, registers) = (Moment::now(), Registers::from_context(handler.context));
+    let slot = seat.occupant().filter(|_| !handler.interrupted_a_handler(registers.sp))?;
+    // A signal can outlive its timer, and the seat be another thread's by now.
+    let books = &mut *slot.books.try_hold().filter(|books| books.tid() == Some(clock::own_tid()))?;
+    seat.signalled_at.store(now.nanos, Relaxed);
+    // The GC's own hooks measure this time.
+    if books.gc_step.is_some() {
+        return None;
+    }
+    if matches!(trigger, Trigger::TaskClock) {
+        books.quota += LIVE.interval() + LIVE.interval() / 16;
+    }
+    if now.nanos < books.rest_until {
+        sampler.tally.missed(Miss::BackedOff);
+        return None;
+    }
+
+    let can_read = slot.thread() == 0 || sampler.host.walks_view();
+    let vantage = if can_read { Vantage::Signal(registers) } else { Vantage::Blind };
+    match trigger {
+        Trigger::Counter(overflow) => {
+            let count = overflow.uncharged()?;
+            sampler.charge(slot, books, now.nanos, Charge::Events { event: overflow.event(), count }, vantage).ok()?;
+            overflow.charge(count);
+        }
+        _ if !can_read => ask_for_safe_point(handler, sampler, slot, books),
+        Trigger::TaskClock => {
+            let quota = std::mem::take(&mut books.quota);
+            sample(sampler, slot, books, now, vantage, quota);
+        }
+        Trigger::Timer if !seat.has_task_clock.load(Relaxed) => sample(sampler, slot, books, now, vantage, u64::MAX),
+        Trigger::Timer if handler.follows_system_call() || books.unread_running() > MOST_KERNEL_BACKLOG => {
+            sample(sampler, slot, books, now, vantage, u64::MAX);
+        }
+        Trigger::Timer => return None,
+    }
+
+    let end = clock::now();
+    let cost = end.saturating_sub(now.nanos);
+    sampler.tally.captured_for(cost);
+    // One slow capture is a page fault or a preemption. Only two in a row say that captures are slow.
+    books.rest_until = end + REST_PER_COST * cost.min(std::mem::replace(&mut books.last_cost, cost));
+    Some(())
+}
+
+/// Charges the stack with the thread's CPU time since its last sample, up to `most`.
+fn sample(sampler: &Sampler, slot: &Slot, books: &mut Books, now: Moment, mut vantage: Vantage, most: u64) {
+    let mut due = books.advance(now.nanos, slot.absence(now, sampler.origin));
+    due.running = books.account.take_running(most);
+    // Before Ruby 4.0 the GC's hooks miss other Ractors, and stop altogether when one is freed.
+    if gc::is_running() && slot.phase() == Phase::Holding {
+        (due.gc, vantage) = (std::mem::take(&mut due.running), Vantage::Blind);
+    }
+    sampler.charge_time(slot, books, now.nanos, due, vantage);
+}
+
+/// A thread without the GVL is captured when it gets it back.
+fn ask_for_safe_point(_: &InHandler, sampler: &Sampler, slot: &Slot, books: &mut Books) {
+    books.wants_capture = true;
+    if slot.phase() == Phase::Holding {
+        // SAFETY: sampling is off before the VM is destroyed.
+        unsafe { sampler.host.job.trigger() };
+    }
+}

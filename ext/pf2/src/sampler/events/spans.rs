@@ -1,0 +1,177 @@
+//! The program's own annotations, and the VM events that Ruby code reports. Each goes to the journal and to tracers.
+
+use magnus::rb_sys::AsRawValue;
+use magnus::value::ReprValue;
+use magnus::{Error, RHash, RString, Ruby, Value};
+use pf2_capture::clock;
+use pf2_native::probes::{self, Event};
+use pf2_profile::{FieldsId, MarkerKind};
+
+use super::journal::{self, Journal, OpenSpan};
+use super::labels::fiber_context;
+use crate::sampler::threads::Slot;
+use crate::sampler::{LIVE, Sampler};
+use crate::vm::{borrow_utf8, fields};
+
+/// Beyond this the oldest is taken for abandoned, as those of a fiber that is never resumed are.
+const MOST_OPEN_SPANS: usize = 16_384;
+
+/// Whether anyone would see an annotation.
+#[inline]
+pub fn are_wanted() -> bool {
+    LIVE.is_on() || probes::attached()
+}
+
+/// An annotation's arguments, once all that could run Ruby has been done.
+struct Arguments {
+    name: RString,
+    data: Option<RHash>,
+}
+
+impl Arguments {
+    fn new(ruby: &Ruby, name: Value, data: Value) -> Result<Self, Error> {
+        Ok(Self { name: fields::text_of(name)?, data: plain_data(ruby, data)? })
+    }
+
+    fn with_name<T>(&self, use_name: impl FnOnce(&str) -> T) -> T {
+        // SAFETY: nothing in this file runs Ruby while it has a name.
+        use_name(&unsafe { borrow_utf8(&self.name) })
+    }
+}
+
+fn plain_data(ruby: &Ruby, data: Value) -> Result<Option<RHash>, Error> {
+    RHash::from_value(data).map(|data| fields::made_plain(ruby, data)).transpose()
+}
+
+fn write_data(journal: &mut Journal, data: Option<RHash>) -> Option<FieldsId> {
+    let data = data?;
+    journal.page.fields(|add| fields::each(data, add))
+}
+
+/// The calling thread's serial, which is 0 when it is not being sampled, and a number for its fiber.
+fn whereabouts(ruby: &Ruby) -> (u32, u32) {
+    let (sampler, slot) = (Sampler::running(), Slot::current());
+    let context = sampler.zip(slot).map(|(sampler, slot)| fiber_context(sampler, slot.thread())).filter(|&context| context != 0);
+    // SAFETY: the fiber is live.
+    let fiber = context.unwrap_or_else(|| unsafe { rb_sys::rb_obj_id(ruby.fiber_current().as_raw()) } << 4);
+    (slot.map_or(0, Slot::serial), (fiber >> 4) as u32)
+}
+
+fn write(ruby: &Ruby, kind: MarkerKind, arguments: &Arguments, times: (u64, Option<u64>)) {
+    let (thread, fiber) = whereabouts(ruby);
+    let mut journal = journal::open();
+    if thread != 0 && journal.has_room() {
+        let (name, data) = (arguments.with_name(|name| journal.page.name(name)), write_data(&mut journal, arguments.data));
+        journal.page.add(thread, kind, name, times, data, fiber);
+    }
+}
+
+pub fn mark(ruby: &Ruby, name: Value, data: Value) -> Result<(), Error> {
+    let arguments = Arguments::new(ruby, name, data)?;
+    arguments.with_name(|name| probes::emit(&Event::Mark { name }));
+    write(ruby, MarkerKind::Mark, &arguments, (clock::now(), None));
+    Ok(())
+}
+
+pub fn count(name: Value, value: f64) -> Result<(), Error> {
+    let arguments = Arguments { name: fields::text_of(name)?, data: None };
+    if value.is_finite() {
+        arguments.with_name(|name| {
+            probes::emit(&Event::Count { name, value });
+            journal::count(name, value);
+        });
+    }
+    Ok(())
+}
+
+/// A span that is over already, and nests in nothing. Tracers see only its end.
+pub fn since(ruby: &Ruby, start: u64, name: Value, data: Value) -> Result<(), Error> {
+    let (arguments, end) = (Arguments::new(ruby, name, data)?, clock::now());
+    arguments.with_name(|name| probes::emit(&Event::SpanEnd { name }));
+    write(ruby, MarkerKind::Span, &arguments, (start.min(end), Some(end)));
+    Ok(())
+}
+
+/// Returns the span's start, by which `end_block` knows it.
+pub fn begin(ruby: &Ruby, name: Value, data: Value, has_block: bool) -> Result<Option<u64>, Error> {
+    let (arguments, (thread, fiber)) = (Arguments::new(ruby, name, data)?, whereabouts(ruby));
+    let journal = &mut *journal::open();
+    if !journal.has_room() {
+        return Ok(None);
+    }
+    let name = arguments.with_name(|name| {
+        probes::emit(&Event::SpanBegin { name });
+        journal.page.name(name)
+    });
+    let (data, start) = (write_data(journal, arguments.data), clock::now());
+    if journal.open_spans.len() == MOST_OPEN_SPANS {
+        let oldest: Vec<_> = journal.open_spans.drain(..MOST_OPEN_SPANS / 16).collect();
+        oldest.into_iter().for_each(|span| journal.give_up_on(span, start));
+    }
+    journal.open_spans.push(OpenSpan { thread, fiber, name, data, start, has_block });
+    Ok(Some(start))
+}
+
+pub fn end_block(ruby: &Ruby, start: u64, data: Value) -> Result<(), Error> {
+    let (end, data) = (clock::now(), plain_data(ruby, data));
+    let journal = &mut *journal::open();
+    if let Some(index) = journal.open_spans.iter().rposition(|span| span.start == start && span.has_block) {
+        let mut span = journal.open_spans.remove(index);
+        // Begun inside the block and never ended, as after an exception.
+        while let Some(inner) = journal.open_spans[index..].iter().rposition(|inner| inner.fiber == span.fiber) {
+            let inner = journal.open_spans.remove(index + inner);
+            journal.give_up_on(inner, end);
+        }
+        span.data = write_data(journal, data.clone().unwrap_or(None));
+        close(journal, span, end);
+    }
+    data.map(drop)
+}
+
+pub fn end_latest(ruby: &Ruby) {
+    let (end, (thread, fiber)) = (clock::now(), whereabouts(ruby));
+    let journal = &mut *journal::open();
+    let latest = journal.open_spans.iter().rposition(|span| span.fiber == fiber);
+    if let Some(index) = latest.filter(|&index| !journal.open_spans[index].has_block) {
+        let span = journal.open_spans.remove(index);
+        close(journal, span, end);
+    } else if thread != 0 && journal.has_room() {
+        let name = journal.page.name("(unmatched end_span)");
+        journal.page.add(thread, MarkerKind::Mark, name, (end, None), None, fiber);
+        journal.page.lose("unmatched_end_span");
+    }
+}
+
+fn close(journal: &mut Journal, span: OpenSpan, end: u64) {
+    if probes::attached() {
+        probes::emit(&Event::SpanEnd { name: journal.page.text(span.name) });
+    }
+    // Sampling may have begun anew since the span did, and given the thread another serial.
+    if let Some(slot) = Slot::current() {
+        journal.page.add(slot.serial(), MarkerKind::Span, span.name, (span.start, Some(end)), span.data, span.fiber);
+    }
+}
+
+#[derive(Clone, Copy)]
+pub enum VmHappening {
+    Load,
+    Compile,
+    Class,
+}
+
+pub fn vm_happening(ruby: &Ruby, happening: VmHappening, subject: RString) {
+    let (thread, fiber) = whereabouts(ruby);
+    // SAFETY: no Ruby runs from here on.
+    let subject = unsafe { borrow_utf8(&subject) };
+    let (event, name, key) = match happening {
+        VmHappening::Load => (Event::FileLoad { path: &subject }, "load", "path"),
+        VmHappening::Compile => (Event::Compile { path: &subject }, "compile", "path"),
+        VmHappening::Class => (Event::ClassDefinition { name: &subject }, "class", "name"),
+    };
+    probes::emit(&event);
+    let mut journal = journal::open();
+    if thread != 0 && journal.has_room() {
+        let (name, data) = (journal.page.name(name), journal.page.fields(|add| add(key, pf2_profile::Value::Text(subject))));
+        journal.page.add(thread, MarkerKind::Vm, name, (clock::now(), None), data, fiber);
+    }
+}
