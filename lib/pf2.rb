@@ -2,6 +2,8 @@
 
 require_relative "pf2/version"
 require_relative "pf2/extension"
+require_relative "pf2/annotations"
+require_relative "pf2/labels"
 require_relative "pf2/profile"
 require_relative "pf2/session"
 

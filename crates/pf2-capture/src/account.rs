@@ -142,7 +142,8 @@ impl OffCpu {
 
     /// The shares of stalled and of blocked time that were spent runnable.
     fn runnable_shares(&mut self, now: Option<Schedstat>) -> (f64, f64) {
-        let Self { before, stalled, blocked, queued } = core::mem::replace(self, Self { before: now, ..Self::default() });
+        let Self { before, stalled, blocked, queued } =
+            core::mem::replace(self, Self { before: now, ..Self::default() });
         // With nothing to compare, a stall is most likely preemption and a release most likely a wait.
         let (Some(before), Some(now)) = (before, now) else { return (1.0, 0.0) };
         if now.turns == before.turns {

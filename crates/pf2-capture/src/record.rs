@@ -215,7 +215,8 @@ impl Reader {
             return Some((header, RawStack::default()));
         }
         let (lengths, rooted) = (ring.pop()?, ring.pop()? == 1);
-        let [ruby_kept, ruby, native_kept, native] = [48, 32, 16, 0].map(|shift| usize::from((lengths >> shift) as u16));
+        let [ruby_kept, ruby, native_kept, native] =
+            [48, 32, 16, 0].map(|shift| usize::from((lengths >> shift) as u16));
         previous.ruby.truncate(ruby_kept);
         for _ in ruby_kept..ruby {
             previous.ruby.push(RubyFrame { code: ring.pop()?, method: ring.pop()?, place: ring.pop()? });

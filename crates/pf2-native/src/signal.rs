@@ -72,7 +72,9 @@ impl Signal {
 pub enum Sender {
     /// With the value that the timer was given.
     Timer(usize),
-    PerfEvent { descriptor: c_int },
+    PerfEvent {
+        descriptor: c_int,
+    },
     Other,
 }
 

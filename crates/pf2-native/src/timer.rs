@@ -31,7 +31,8 @@ impl CpuTimer {
             let mut id = null_mut();
             succeeded(libc::timer_create(cpu_clock_of(tid), &mut event, &mut id))?;
             let timer = Self(id);
-            let [it_value, it_interval] = [Duration::from_nanos(1), interval].map(|time| *TimeSpec::from(time).as_ref());
+            let [it_value, it_interval] =
+                [Duration::from_nanos(1), interval].map(|time| *TimeSpec::from(time).as_ref());
             succeeded(libc::timer_settime(id, 0, &libc::itimerspec { it_value, it_interval }, null_mut()))?;
             Ok(timer)
         }

@@ -3,9 +3,9 @@
 mod error;
 mod page;
 mod profile;
+mod recorder;
 mod report;
 mod request;
-mod recorder;
 mod settings;
 mod tracker;
 mod watch;

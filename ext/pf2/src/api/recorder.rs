@@ -62,7 +62,8 @@ impl Recorder {
     fn start(ruby: &Ruby, this: &Self) -> Result<(), Error> {
         guard(ruby, || {
             settings::refuse_the_unsafe(ruby, &this.settings)?;
-            let lttng = this.settings.lttng.then(probes::enable_lttng).transpose().map_err(|why| pf2_error(ruby, why))?;
+            let lttng =
+                this.settings.lttng.then(probes::enable_lttng).transpose().map_err(|why| pf2_error(ruby, why))?;
             let sampler = Sampler::get(ruby)?;
             events::tell_ruby(ruby, "install")?;
             let run = Run { sampler, session: this.new_session(ruby)?, _lttng: lttng.map(Arc::new) };
@@ -133,7 +134,6 @@ impl Run {
     }
 
     fn count(&self, ruby: &Ruby) -> Result<(), Error> {
-        let _unsampled = events::allocations::Unsampled::begin(ruby);
         events::count_resident_memory();
         events::tell_ruby(ruby, "count_jit")
     }
@@ -149,7 +149,11 @@ impl Run {
         self.count(ruby)
     }
 
-    fn profile(&self, ruby: &Ruby, read: fn(&Session, &Sampler) -> Option<pf2_profile::Profile>) -> Result<RubyProfile, Error> {
+    fn profile(
+        &self,
+        ruby: &Ruby,
+        read: fn(&Session, &Sampler) -> Option<pf2_profile::Profile>,
+    ) -> Result<RubyProfile, Error> {
         let profile = without_gvl(ruby, || read(&self.session, self.sampler));
         profile.map(RubyProfile::new).ok_or_else(|| pf2_error(ruby, "another thread has stopped this session"))
     }

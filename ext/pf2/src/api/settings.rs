@@ -27,7 +27,8 @@ impl Options<'_> {
 
 pub fn read(ruby: &Ruby, options: RHash) -> Result<Settings, Error> {
     let options = Options(ruby, options);
-    let ids = |threads: RArray| threads.into_iter().map(|thread| thread.funcall("__id__", ())).collect::<Result<_, _>>();
+    let ids =
+        |threads: RArray| threads.into_iter().map(|thread| thread.funcall("__id__", ())).collect::<Result<_, _>>();
     let period: Option<u64> = options.get("period")?;
     let events = options.get::<Option<RArray>>("event")?.into_iter().flatten().map(|event| {
         let name = Symbol::try_convert(event)?.name()?;

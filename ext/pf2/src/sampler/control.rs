@@ -28,7 +28,9 @@ impl Control {
     /// The process's CPU time since the last call.
     pub(super) fn take_process_cpu(&mut self) -> u64 {
         let now = self.process_cpu_read.map(|_| clock::process_cpu());
-        std::mem::replace(&mut self.process_cpu_read, now).zip(now).map_or(0, |(before, now)| now.saturating_sub(before))
+        std::mem::replace(&mut self.process_cpu_read, now)
+            .zip(now)
+            .map_or(0, |(before, now)| now.saturating_sub(before))
     }
 }
 

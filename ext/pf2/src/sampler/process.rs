@@ -133,6 +133,15 @@ pub fn lock<T>(mutex: &Mutex<T>) -> MutexGuard<'_, T> {
     mutex.lock().unwrap_or_else(PoisonError::into_inner)
 }
 
+/// Ruby turns an overflow of the machine stack into an exception by jumping out, which would leave a lock held for good.
+/// Code that a deep recursion may call does this before taking one.
+#[inline(never)]
+pub fn overflow_now_if_at_all() {
+    let mut room = std::mem::MaybeUninit::<[u8; 3584]>::uninit();
+    // SAFETY: the first byte of a local.
+    unsafe { std::hint::black_box(&mut room).as_mut_ptr().cast::<u8>().write_volatile(0) };
+}
+
 static FAULTED: AtomicBool = AtomicBool::new(false);
 
 /// Wraps whatever C calls: a panic ends sampling, never the program, and errno is left alone.

@@ -13,7 +13,8 @@ use super::borrow_utf8;
 /// A String or Symbol as a string, without allocating in Ruby.
 fn as_text(value: Value) -> Option<RString> {
     // SAFETY: `value` is live, and rb_sym2str gets only a Symbol, whose string exists already.
-    let symbol = || unsafe { rb_sys::RB_SYMBOL_P(value.as_raw()).then(|| Value::from_raw(rb_sys::rb_sym2str(value.as_raw()))) };
+    let symbol =
+        || unsafe { rb_sys::RB_SYMBOL_P(value.as_raw()).then(|| Value::from_raw(rb_sys::rb_sym2str(value.as_raw()))) };
     RString::from_value(value).or_else(|| RString::from_value(symbol()?))
 }
 

@@ -35,7 +35,9 @@ pub type ThreadHook = unsafe extern "C" fn(u32, *const rb_sys::rb_internal_threa
 /// For good: in a forked child, removing a hook can hang on a lock that a vanished thread holds.
 pub fn add_thread_hook(_: &Ruby, hook: ThreadHook) {
     // SAFETY: the hook has no data.
-    unsafe { rb_sys::rb_internal_thread_add_event_hook(Some(hook), rb_sys::RUBY_INTERNAL_THREAD_EVENT_MASK, null_mut()) };
+    unsafe {
+        rb_sys::rb_internal_thread_add_event_hook(Some(hook), rb_sys::RUBY_INTERNAL_THREAD_EVENT_MASK, null_mut())
+    };
 }
 
 /// A hook for some of the VM's events. None of those used here makes a JIT discard code.

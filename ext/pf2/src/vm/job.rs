@@ -64,7 +64,8 @@ static MAIN_RACTOR: OnceLock<RactorKey> = OnceLock::new();
 
 /// Call from the main Ractor.
 pub fn remember_main_ractor(_: &Ruby) {
-    static PLAIN: rb_sys::rb_ractor_local_storage_type = rb_sys::rb_ractor_local_storage_type { mark: None, free: None };
+    static PLAIN: rb_sys::rb_ractor_local_storage_type =
+        rb_sys::rb_ractor_local_storage_type { mark: None, free: None };
     // SAFETY: the value is never read through, marked or freed.
     unsafe {
         let key = MAIN_RACTOR.get_or_init(|| RactorKey(rb_sys::rb_ractor_local_storage_ptr_newkey(&PLAIN)));

@@ -116,7 +116,8 @@ impl ThreadView {
             let hint = previous.get(length).copied().unwrap_or_default();
             if let Some((frame, is_clause)) = read_frame(memory, address, hint)? {
                 // As in backtraces, a rescue or ensure clause stands for the frame that it belongs to.
-                if let Some(owner) = out.get_mut(length.wrapping_sub(1)).filter(|owner| is_clause && owner.iseq() != 0) {
+                if let Some(owner) = out.get_mut(length.wrapping_sub(1)).filter(|owner| is_clause && owner.iseq() != 0)
+                {
                     owner.code |= RubyFrame::HIDDEN;
                 }
                 *out.get_mut(length)? = frame;

@@ -14,10 +14,14 @@ const KNOWN_STACK: &str = "->(probe) { [0].flat_map { [probe.call] }.first }";
 
 /// An error is the program's own, such as a timeout that arrived meanwhile.
 pub fn view_matches(ruby: &Ruby) -> Result<bool, Error> {
-
-    let version: Vec<u32> = ruby.class_object().const_get::<_, String>("RUBY_VERSION")?.split('.').filter_map(|part| part.parse().ok()).collect();
+    let version: Vec<u32> = ruby
+        .class_object()
+        .const_get::<_, String>("RUBY_VERSION")?
+        .split('.')
+        .filter_map(|part| part.parse().ok())
+        .collect();
     // Before 3.3.4 a frame could be published ahead of its contents.
-    if !matches!(version[..], [3, 3, 4..] | [3, 4, _] | [4, 0, _]) || !naming::can_find_lines() {
+    if !matches!(version[..], [3, 3, 4..=u32::MAX] | [3, 4, _] | [4, 0, _]) || !naming::can_find_lines() {
         return Ok(false);
     }
     let probe = ruby.proc_from_fn(|ruby: &Ruby, _: &[Value], _| both_walks_agree(ruby));

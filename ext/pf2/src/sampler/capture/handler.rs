@@ -38,9 +38,8 @@ fn sender(handler: &InHandler) -> Option<(&'static Seat, Trigger)> {
     match Sender::of(handler.info) {
         // SAFETY: only our timers send this signal, and each was given a leaked seat.
         Sender::Timer(seat) => Some((unsafe { (seat as *const Seat).as_ref() }?, Trigger::Timer)),
-        Sender::PerfEvent { descriptor } => {
-            find_perf_event(descriptor).map(|(seat, overflow)| (seat, overflow.map_or(Trigger::TaskClock, Trigger::Counter)))
-        }
+        Sender::PerfEvent { descriptor } => find_perf_event(descriptor)
+            .map(|(seat, overflow)| (seat, overflow.map_or(Trigger::TaskClock, Trigger::Counter))),
         Sender::Other => None,
     }
 }

@@ -60,7 +60,8 @@ impl Sampler {
     pub(super) fn charge_time(&self, slot: &Slot, books: &mut Books, time: u64, mut due: Times, vantage: Vantage) {
         let stall = books.sort_out_waits(&mut due);
         if stall.total() > 0
-            && let Err(miss) = self.record(slot, books, time_header(slot, time, stall, Source::LatestStall), Vantage::Blind)
+            && let Err(miss) =
+                self.record(slot, books, time_header(slot, time, stall, Source::LatestStall), Vantage::Blind)
         {
             books.lose(stall, miss);
         }
@@ -75,7 +76,14 @@ impl Sampler {
         }
     }
 
-    pub(super) fn charge(&self, slot: &Slot, books: &Books, time: u64, charge: Charge, vantage: Vantage) -> Result<(), Miss> {
+    pub(super) fn charge(
+        &self,
+        slot: &Slot,
+        books: &Books,
+        time: u64,
+        charge: Charge,
+        vantage: Vantage,
+    ) -> Result<(), Miss> {
         let holds_gvl = slot.phase() == Phase::Holding;
         let header = Header { thread: slot.serial(), time, charge, source: vantage.source(), holds_gvl, labels: 0 };
         self.record(slot, books, header, vantage)

@@ -15,13 +15,13 @@ use rustc_hash::FxHashMap;
 use super::labels::SharedLabels;
 use super::tree::RawFrame;
 use super::{Entry, Origins};
+use crate::sampler::Sampler;
 use crate::sampler::control::Control;
 use crate::sampler::events::journal::{self, Page};
 use crate::sampler::events::{self, allocations};
 use crate::sampler::process::lock;
 use crate::sampler::session::{Delivery, Session};
 use crate::sampler::threads::Identity;
-use crate::sampler::Sampler;
 use crate::vm::naming;
 
 /// Above any Thread's object id.
@@ -31,7 +31,9 @@ const FOREIGN_IDS: u64 = 1 << 40;
 pub enum Occasion<'a> {
     Routine,
     /// Every thread's time is charged up to now. `reader` is about to hand out a profile.
-    Settlement { reader: Option<&'a Arc<Session>> },
+    Settlement {
+        reader: Option<&'a Arc<Session>>,
+    },
 }
 
 #[derive(Clone, Copy)]
@@ -107,7 +109,8 @@ impl Sampler {
         let (until, freed) = (clock::now(), lock(&self.survivors).take_freed());
         harvest.entries.sort_by_key(|entry| entry.header.time);
 
-        let mut namer = Namer { ruby, origins: &self.host.origins, texts: Texts::default(), known: FxHashMap::default() };
+        let mut namer =
+            Namer { ruby, origins: &self.host.origins, texts: Texts::default(), known: FxHashMap::default() };
         let places = harvest.tree.frames.iter().map(|(_, &frame)| namer.place(frame)).collect();
         let (mut threads, mut labels, mut classes) = <(FxHashMap<_, _>, FxHashMap<_, _>, FxHashMap<_, _>)>::default();
         for serial in harvest.entries.iter().map(|entry| entry.header.thread).chain(page.threads()) {
@@ -138,7 +141,22 @@ impl Sampler {
 
         let process_cpu = control.take_process_cpu();
         let (entries, stacks, texts) = (harvest.entries, harvest.tree.stacks, namer.texts);
-        Batch { until, is_settled, entries, stacks, places, texts, modules, threads, labels, classes, page, freed, process_cpu, stats }
+        Batch {
+            until,
+            is_settled,
+            entries,
+            stacks,
+            places,
+            texts,
+            modules,
+            threads,
+            labels,
+            classes,
+            page,
+            freed,
+            process_cpu,
+            stats,
+        }
     }
 }
 
@@ -180,7 +198,8 @@ impl Namer<'_> {
         let block = identity.block.and_then(|block| self.frame(block));
         let is_main = identity.thread == self.ruby.thread_main().as_raw();
         // SAFETY: the registry has the thread pinned, and the id of a Thread cannot fail.
-        let object_id = || Fixnum::from_value(unsafe { Value::from_raw(rb_sys::rb_obj_id(identity.thread)) })?.to_u64().ok();
+        let object_id =
+            || Fixnum::from_value(unsafe { Value::from_raw(rb_sys::rb_obj_id(identity.thread)) })?.to_u64().ok();
         let id = if identity.thread == 0 { FOREIGN_IDS + identity.tid as u64 } else { object_id().unwrap_or(0) };
         let birthplace = block.and_then(|block| Some((self.texts[block.file?].rsplit('/').next()?, block.line?)));
         let name = identity.name.clone().unwrap_or_else(|| match birthplace {

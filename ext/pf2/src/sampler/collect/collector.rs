@@ -97,7 +97,8 @@ struct Intake {
 impl Collector {
     pub fn new(interpreter: &'static Interpreter, modules: Arc<Modules>, readers: Vec<Reader>) -> Self {
         let harvest = Harvest::default();
-        let intake = Intake { interpreter, modules, harvest, bytes: 0, entries_after_coalescing: 0, has_seen_jit: false };
+        let intake =
+            Intake { interpreter, modules, harvest, bytes: 0, entries_after_coalescing: 0, has_seen_jit: false };
         Self { readers, intake, kept: Vec::new() }
     }
 
@@ -128,7 +129,12 @@ impl Collector {
         if times.total() > 0 {
             let (time, charge) = (clock::now(), Charge::Time(times));
             let header = Header { thread, time, charge, source: Source::Latest, holds_gvl: false, labels: 0 };
-            self.intake.harvest.entries.push(Entry { header, whence: Whence::Lost(miss), engine: Engine::Unknown, is_partial: false });
+            self.intake.harvest.entries.push(Entry {
+                header,
+                whence: Whence::Lost(miss),
+                engine: Engine::Unknown,
+                is_partial: false,
+            });
         }
     }
 

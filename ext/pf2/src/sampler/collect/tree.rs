@@ -26,7 +26,13 @@ pub struct Tree {
 }
 
 impl Tree {
-    pub fn intern(&mut self, interpreter: &Interpreter, modules: &Modules, raw: RawStack, origin: Origin) -> (Option<StackId>, Engine) {
+    pub fn intern(
+        &mut self,
+        interpreter: &Interpreter,
+        modules: &Modules,
+        raw: RawStack,
+        origin: Origin,
+    ) -> (Option<StackId>, Engine) {
         self.vm_frames.clear();
         self.vm_frames.extend(raw.ruby.iter().map(|frame| VmFrame {
             finish: frame.has(RubyFrame::FINISH),
@@ -45,7 +51,8 @@ impl Tree {
             Woven::Native(address) => RawFrame::Native(address),
             Woven::Cut => RawFrame::NativeCut,
         };
-        let kept = self.woven.iter().zip(&self.path).take_while(|(woven, (frame, _))| frame_of(woven) == *frame).count();
+        let kept =
+            self.woven.iter().zip(&self.path).take_while(|(woven, (frame, _))| frame_of(woven) == *frame).count();
         self.path.truncate(kept);
         for frame in self.woven[kept..].iter().map(frame_of) {
             let stack = self.stacks.push(self.path.last().map(|&(_, parent)| parent), self.frames.intern(frame));

@@ -3,7 +3,7 @@
 //! There is only one Ractor while this runs, so the GVL guards the countdown.
 
 use std::sync::atomic::Ordering::Relaxed;
-use std::sync::atomic::AtomicU64;
+use std::sync::atomic::{AtomicBool, AtomicU64};
 
 use magnus::Ruby;
 use pf2_capture::clock;
@@ -14,7 +14,7 @@ use rustc_hash::FxHashMap;
 
 use crate::sampler::capture::Vantage;
 use crate::sampler::chores::Chore;
-use crate::sampler::process::{contain, lock};
+use crate::sampler::process::{contain, lock, overflow_now_if_at_all};
 use crate::sampler::threads::Slot;
 use crate::sampler::{Config, LIVE, Sampler};
 use crate::vm::hooks::{EventHook, VmEvent};
@@ -23,6 +23,7 @@ static NEW_HOOK: EventHook = EventHook::new(RUBY_INTERNAL_EVENT_NEWOBJ, allocate
 static FREE_HOOK: EventHook = EventHook::new(RUBY_INTERNAL_EVENT_FREEOBJ, freed);
 /// Allocations to go until the next sample.
 static COUNTDOWN: AtomicU64 = AtomicU64::new(u64::MAX);
+static IS_OWN_WORK: AtomicBool = AtomicBool::new(false);
 
 /// The state of allocation sampling that only a sample needs.
 #[derive(Default)]
@@ -79,18 +80,18 @@ pub(super) fn stop_for_ractors(ruby: &Ruby, sampler: &Sampler) -> Option<String>
     })
 }
 
-/// While one of these lives, allocations are pf2's own.
-pub struct Unsampled(u64);
+/// While one of these lives, allocations are pf2's own. No other thread may run meanwhile.
+pub struct Unsampled(bool);
 
 impl Unsampled {
     pub fn begin(_: &Ruby) -> Self {
-        Self(COUNTDOWN.swap(u64::MAX, Relaxed))
+        Self(IS_OWN_WORK.swap(true, Relaxed))
     }
 }
 
 impl Drop for Unsampled {
     fn drop(&mut self) {
-        COUNTDOWN.store(self.0, Relaxed);
+        IS_OWN_WORK.store(self.0, Relaxed);
     }
 }
 
@@ -105,9 +106,13 @@ unsafe extern "C" fn allocated(_: VALUE, event: VmEvent) {
 #[inline(never)]
 fn sample(event: &VmEvent) {
     let Some((sampler, slot)) = Sampler::running().zip(Slot::current()) else { return };
+    if IS_OWN_WORK.load(Relaxed) {
+        return;
+    }
     if LIVE.has_ractors() {
         return sampler.chores.want(Chore::SendBatch);
     }
+    overflow_now_if_at_all();
     contain(|| {
         let mut survivors = lock(&sampler.survivors);
         let (time, count) = (clock::now().max(survivors.last_time + 1), survivors.stride);

@@ -62,7 +62,8 @@ fn mark_pause(sampler: &Sampler, slot: &Slot, step: GcStep) {
     let phase = if step.count == gc::count() { "continued" } else { "start" };
     let data = [("kind", if is_major { "major" } else { "minor" }), ("reason", reason), ("step", phase)];
     let mut journal = journal::open();
-    let data = journal.page.fields(|add| data.into_iter().for_each(|(key, text)| add(key, Value::Text(Cow::Borrowed(text)))));
+    let data =
+        journal.page.fields(|add| data.into_iter().for_each(|(key, text)| add(key, Value::Text(Cow::Borrowed(text)))));
     let name = journal.page.name("GC");
     journal.page.add(slot.serial(), MarkerKind::Gc, name, (step.began.wall, Some(clock::now())), data, 0);
     drop(journal);

@@ -9,9 +9,9 @@ use pf2_capture::clock;
 use pf2_profile::{FieldsId, MarkerKind, TextId};
 
 pub use super::page::Page;
-use crate::sampler::chores::Chore;
-use crate::sampler::process::{PerProcess, lock};
 use crate::sampler::Sampler;
+use crate::sampler::chores::Chore;
+use crate::sampler::process::{PerProcess, lock, overflow_now_if_at_all};
 use crate::sampler::threads::Ended;
 
 /// A batch is asked for beyond the first. The second is reached only while the main Ractor runs no Ruby.
@@ -41,6 +41,7 @@ pub struct OpenSpan {
 
 #[inline]
 pub fn open() -> MutexGuard<'static, Journal> {
+    overflow_now_if_at_all();
     lock(JOURNAL.get_or_init(Mutex::default))
 }
 
@@ -81,8 +82,10 @@ impl Journal {
     /// The open spans, on a new page.
     fn carried_over(&self) -> Self {
         let (old, mut page) = (&self.page, Page::default());
-        let carry = |&span: &OpenSpan| {
-            OpenSpan { name: page.name(old.text(span.name)), data: page.fields(|add| old.replay(span.data, add)), ..span }
+        let carry = |&span: &OpenSpan| OpenSpan {
+            name: page.name(old.text(span.name)),
+            data: page.fields(|add| old.replay(span.data, add)),
+            ..span
         };
         Self { open_spans: self.open_spans.iter().map(carry).collect(), page }
     }

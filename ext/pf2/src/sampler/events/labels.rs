@@ -64,7 +64,8 @@ fn scope_of(ruby: &Ruby, thread: VALUE) -> Value {
 /// Returns the scope, for `leave`.
 pub fn enter(ruby: &Ruby, labels: RHash, is_open: bool) -> Result<RArray, Error> {
     let labels = if is_open { labels } else { fields::made_plain(ruby, labels)? };
-    let scope = ruby.ary_new_from_values(&[labels.as_value(), scope_of(ruby, current_thread()), ruby.into_value(is_open)]);
+    let scope =
+        ruby.ary_new_from_values(&[labels.as_value(), scope_of(ruby, current_thread()), ruby.into_value(is_open)]);
     if !IN_USE.load(Ordering::Relaxed) && in_main_ractor(ruby) {
         IN_USE.store(true, Ordering::Relaxed);
         follow_fibers(ruby, Sampler::running().is_some());

@@ -26,7 +26,8 @@ pub(super) fn configure(ruby: &Ruby, sampler: &Sampler, config: Option<&Config>)
 
 /// What a profile should say of how it was sampled.
 pub(super) fn notes(ruby: &Ruby, sampler: &Sampler) -> impl Iterator<Item = String> {
-    let cause = if sampler.host.has_view { "`continuation` is loaded" } else { "pf2 does not know this Ruby's internals" };
+    let cause =
+        if sampler.host.has_view { "`continuation` is loaded" } else { "pf2 does not know this Ruby's internals" };
     let safe_points = format!("Because {cause}, stacks were read at safe points, with no native frames or blocks.");
     (!sampler.host.walks_view()).then_some(safe_points).into_iter().chain(allocations::stop_for_ractors(ruby, sampler))
 }

@@ -2,7 +2,9 @@
 
 use std::borrow::Cow;
 
-use pf2_profile::{Counter, Fields, FieldsId, Id, Loss, Marker, MarkerKind, Nanos, Profile, Table, TextId, Texts, Value};
+use pf2_profile::{
+    Counter, Fields, FieldsId, Id, Loss, Marker, MarkerKind, Nanos, Profile, Table, TextId, Texts, Value,
+};
 
 /// The budget of each name, key and value. Longer text is cut, and further keys are left out.
 const MOST_BYTES: usize = 2048;
@@ -84,7 +86,15 @@ impl Page {
         }
     }
 
-    pub fn add(&mut self, thread: u32, kind: MarkerKind, name: TextId, (start, end): (u64, Option<u64>), data: Option<FieldsId>, fiber: u32) {
+    pub fn add(
+        &mut self,
+        thread: u32,
+        kind: MarkerKind,
+        name: TextId,
+        (start, end): (u64, Option<u64>),
+        data: Option<FieldsId>,
+        fiber: u32,
+    ) {
         let duration = end.map(|end| Nanos(end.saturating_sub(start)));
         self.markers.push((thread, Marker { name, kind, start: Nanos(start), duration, data, fiber, count: 1 }));
     }
@@ -103,12 +113,23 @@ impl Page {
         for (thread, marker) in self.markers.iter().filter_map(|(serial, marker)| Some((track(*serial)?, marker))) {
             let data = marker.data.map(|id| {
                 *field_ids[id.index()].get_or_insert_with(|| {
-                    fields.intern(self.fields[id].iter().map(|(key, value)| (text(*key), value.map_text(|&id| text(id)))).collect())
+                    fields.intern(
+                        self.fields[id]
+                            .iter()
+                            .map(|(key, value)| (text(*key), value.map_text(|&id| text(id))))
+                            .collect(),
+                    )
                 })
             });
             let start = marker.start.max(since);
             let duration = marker.duration.map(|duration| marker.start + duration - start);
-            threads[thread].markers.push(Marker { name: text(marker.name), start: start - origin, duration, data, ..*marker });
+            threads[thread].markers.push(Marker {
+                name: text(marker.name),
+                start: start - origin,
+                duration,
+                data,
+                ..*marker
+            });
         }
 
         let mut places: rustc_hash::FxHashMap<_, _> = counters.iter().map(|counter| counter.name).zip(0..).collect();

@@ -1,7 +1,6 @@
 //! The program's own annotations, and the VM events that Ruby code reports. Each goes to the journal and to tracers.
 
 use magnus::rb_sys::AsRawValue;
-use magnus::value::ReprValue;
 use magnus::{Error, RHash, RString, Ruby, Value};
 use pf2_capture::clock;
 use pf2_native::probes::{self, Event};
@@ -51,7 +50,8 @@ fn write_data(journal: &mut Journal, data: Option<RHash>) -> Option<FieldsId> {
 /// The calling thread's serial, which is 0 when it is not being sampled, and a number for its fiber.
 fn whereabouts(ruby: &Ruby) -> (u32, u32) {
     let (sampler, slot) = (Sampler::running(), Slot::current());
-    let context = sampler.zip(slot).map(|(sampler, slot)| fiber_context(sampler, slot.thread())).filter(|&context| context != 0);
+    let context =
+        sampler.zip(slot).map(|(sampler, slot)| fiber_context(sampler, slot.thread())).filter(|&context| context != 0);
     // SAFETY: the fiber is live.
     let fiber = context.unwrap_or_else(|| unsafe { rb_sys::rb_obj_id(ruby.fiber_current().as_raw()) } << 4);
     (slot.map_or(0, Slot::serial), (fiber >> 4) as u32)
@@ -61,7 +61,8 @@ fn write(ruby: &Ruby, kind: MarkerKind, arguments: &Arguments, times: (u64, Opti
     let (thread, fiber) = whereabouts(ruby);
     let mut journal = journal::open();
     if thread != 0 && journal.has_room() {
-        let (name, data) = (arguments.with_name(|name| journal.page.name(name)), write_data(&mut journal, arguments.data));
+        let (name, data) =
+            (arguments.with_name(|name| journal.page.name(name)), write_data(&mut journal, arguments.data));
         journal.page.add(thread, kind, name, times, data, fiber);
     }
 }
@@ -171,7 +172,8 @@ pub fn vm_happening(ruby: &Ruby, happening: VmHappening, subject: RString) {
     probes::emit(&event);
     let mut journal = journal::open();
     if thread != 0 && journal.has_room() {
-        let (name, data) = (journal.page.name(name), journal.page.fields(|add| add(key, pf2_profile::Value::Text(subject))));
+        let (name, data) =
+            (journal.page.name(name), journal.page.fields(|add| add(key, pf2_profile::Value::Text(subject))));
         journal.page.add(thread, MarkerKind::Vm, name, (clock::now(), None), data, fiber);
     }
 }

@@ -46,7 +46,8 @@ impl<'a> Importer<'a> {
             }
             let parent = raw.parent(next).and_then(|parent| self.stacks[parent.index()].flatten());
             let frames = self.frames[place].iter().flatten();
-            self.stacks[next.index()] = Some(frames.fold(parent, |parent, &frame| Some(profile.stacks.push(parent, frame))));
+            self.stacks[next.index()] =
+                Some(frames.fold(parent, |parent, &frame| Some(profile.stacks.push(parent, frame))));
         }
         self.stacks[stack.index()].flatten()
     }
@@ -65,8 +66,14 @@ impl<'a> Importer<'a> {
     }
 
     pub fn frame(&mut self, profile: &mut Profile, frame: Frame) -> FrameId {
-        let mut text = |id: TextId| *self.texts[id.index()].get_or_insert_with(|| profile.texts.intern_str(&self.batch.texts[id]));
-        let frame = Frame { name: text(frame.name), file: frame.file.map(&mut text), library: frame.library.map(&mut text), ..frame };
+        let mut text =
+            |id: TextId| *self.texts[id.index()].get_or_insert_with(|| profile.texts.intern_str(&self.batch.texts[id]));
+        let frame = Frame {
+            name: text(frame.name),
+            file: frame.file.map(&mut text),
+            library: frame.library.map(&mut text),
+            ..frame
+        };
         profile.frames.intern(frame)
     }
 
@@ -75,7 +82,10 @@ impl<'a> Importer<'a> {
         *self.labels.entry(scope).or_insert_with(|| {
             let texts = &mut profile.texts;
             let set = lock(set);
-            let pairs = set.pairs.iter().map(|(key, value)| (texts.intern_str(key), value.map_text(|text| texts.intern_str(text))));
+            let pairs = set
+                .pairs
+                .iter()
+                .map(|(key, value)| (texts.intern_str(key), value.map_text(|text| texts.intern_str(text))));
             let pairs: Box<[_]> = pairs.collect();
             (!pairs.is_empty()).then(|| profile.fields.intern(pairs))
         })

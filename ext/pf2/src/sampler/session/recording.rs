@@ -83,7 +83,10 @@ impl Recording {
         }
         if settings.retained && !batch.freed.is_empty() {
             let freed: FxHashSet<Nanos> = batch.freed.iter().map(|&time| self.time(time)).collect();
-            self.profile.threads.iter_mut().for_each(|thread| thread.allocations.retain(|row| !freed.contains(&row.time)));
+            self.profile
+                .threads
+                .iter_mut()
+                .for_each(|thread| thread.allocations.retain(|row| !freed.contains(&row.time)));
         }
         self.close_batch(batch);
         self.has_news = true;
@@ -96,16 +99,21 @@ impl Recording {
 
     fn add_entries(&mut self, sampler: &Sampler, settings: &Settings, batch: &Batch, since: u64) {
         let symbols = settings.native.then(|| {
-            let native = batch.places.iter().filter_map(|place| if let Place::Native(address) = place { Some(*address) } else { None });
+            let native = batch
+                .places
+                .iter()
+                .filter_map(|place| if let Place::Native(address) = place { Some(*address) } else { None });
             let mut symbols = lock(&sampler.symbols);
             symbols.resolve(&batch.modules, &native.collect::<Vec<_>>());
             symbols
         });
-        let importer = &mut Importer::new(batch, symbols.as_deref().map(|symbols| (symbols, &sampler.host.interpreter)));
+        let importer =
+            &mut Importer::new(batch, symbols.as_deref().map(|symbols| (symbols, &sampler.host.interpreter)));
         let mut tracks = FxHashMap::default();
         for entry in &batch.entries {
             let serial = entry.header.thread;
-            let track = *tracks.entry(serial).or_insert_with(|| self.open_track(settings, batch.threads.get(&serial)?, since));
+            let track =
+                *tracks.entry(serial).or_insert_with(|| self.open_track(settings, batch.threads.get(&serial)?, since));
             if let Some(((index, earliest), info)) = track.zip(batch.threads.get(&serial)) {
                 let time = self.time(entry.header.time);
                 Track { profile: &mut self.profile, importer, settings, batch, info, index, earliest }.add(entry, time);
@@ -176,7 +184,9 @@ impl Recording {
     fn close_batch(&mut self, batch: &Batch) {
         self.extend_to(batch.until);
         for info in batch.threads.values() {
-            let (Some(&index), true) = (self.tracks.get(&info.id), self.living.contains_key(&info.id)) else { continue };
+            let (Some(&index), true) = (self.tracks.get(&info.id), self.living.contains_key(&info.id)) else {
+                continue;
+            };
             let reach = self.profile.threads[index].sampled_until().max(self.profile.threads[index].start);
             self.profile.meta.duration = self.profile.meta.duration.max(reach);
             self.living.insert(info.id, reach);

@@ -49,7 +49,13 @@ impl Track<'_, '_> {
             Charge::Allocations { class, count } if self.settings.allocations.is_some() => {
                 let Context { stack, labels, .. } = self.context(entry, State::Running, Nanos::ZERO);
                 let class_name = self.profile.texts.intern_str(self.batch.classes.get(&class).map_or("", |name| name));
-                self.profile.threads[self.index].allocations.push(Allocation { time, stack, labels, class_name, count });
+                self.profile.threads[self.index].allocations.push(Allocation {
+                    time,
+                    stack,
+                    labels,
+                    class_name,
+                    count,
+                });
             }
             Charge::Events { event, count } => {
                 let counter = &COUNTERS[event as usize];
@@ -82,7 +88,15 @@ impl Track<'_, '_> {
             let Context { stack, labels, holds_gvl, engine } = self.context(entry, state, duration);
             let holds_gvl = holds_gvl && state != State::GvlWait;
             let engine = if state == State::Running { engine } else { Engine::Unknown };
-            self.profile.threads[self.index].push_sample(Sample { start, duration, stack, labels, state, holds_gvl, engine });
+            self.profile.threads[self.index].push_sample(Sample {
+                start,
+                duration,
+                stack,
+                labels,
+                state,
+                holds_gvl,
+                engine,
+            });
             start += duration;
         }
     }
@@ -99,7 +113,9 @@ impl Track<'_, '_> {
                 self.note(None, &format!("(dropped: {})", miss.cause().replace('_', " ")))
             }
             Whence::Earlier => match self.earlier(entry.header.source, state, duration) {
-                Some(&Sample { stack, labels, holds_gvl, engine, .. }) => return Context { stack, labels, holds_gvl, engine },
+                Some(&Sample { stack, labels, holds_gvl, engine, .. }) => {
+                    return Context { stack, labels, holds_gvl, engine };
+                }
                 None => {
                     self.profile.stats.add_loss("unsampled", Loss { count: 1, time: duration });
                     let block = self.block();
@@ -114,10 +130,12 @@ impl Track<'_, '_> {
     /// The sample whose stack best stands for time that has none of its own.
     fn earlier(&self, source: Source, state: State, duration: Nanos) -> Option<&Sample> {
         let thread = &self.profile.threads[self.index];
-        let latest = |fits: &dyn Fn(&Sample) -> bool| thread.samples.iter().rev().take(LOOK_BACK).find(|sample| fits(sample));
+        let latest =
+            |fits: &dyn Fn(&Sample) -> bool| thread.samples.iter().rev().take(LOOK_BACK).find(|sample| fits(sample));
         let running = || latest(&|sample| sample.state == State::Running);
-        let is_recent_stall =
-            |sample: &Sample| sample.state == State::Blocked && sample.holds_gvl && thread.sampled_until() - sample.end() < RECENT;
+        let is_recent_stall = |sample: &Sample| {
+            sample.state == State::Blocked && sample.holds_gvl && thread.sampled_until() - sample.end() < RECENT
+        };
         match state {
             State::Running if duration > LONGEST_GAP.max(Nanos(5 * self.settings.interval.0)) => None,
             State::Running | State::CpuWait => running(),

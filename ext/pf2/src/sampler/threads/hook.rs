@@ -32,7 +32,9 @@ pub unsafe extern "C" fn hook(event: u32, data: *const rb_sys::rb_internal_threa
     match (event, slot) {
         (SUSPENDED, Some(slot)) => slot.enter(Phase::Released),
         (READY, Some(slot)) => slot.enter(Phase::Queued),
-        (RESUMED, Some(slot)) if is_set_up(slot) && slot.was_last_holder() && (!LIVE.wall() || slot.was_away_briefly()) => {
+        (RESUMED, Some(slot))
+            if is_set_up(slot) && slot.was_last_holder() && (!LIVE.wall() || slot.was_away_briefly()) =>
+        {
             slot.enter(Phase::Holding);
         }
         (SUSPENDED | READY, None) => {}
@@ -123,7 +125,10 @@ pub(super) fn take_seat(registry: &mut Registry, slot: &'static Slot) -> std::io
     if registry.triggers.prepare_own_thread() {
         slot.books.hold().account.start_from(Schedstat::own());
     }
-    if registry.identity_mut(slot).is_some_and(|identity| identity.is_newborn && !std::mem::replace(&mut identity.has_run, true)) {
+    if registry
+        .identity_mut(slot)
+        .is_some_and(|identity| identity.is_newborn && !std::mem::replace(&mut identity.has_run, true))
+    {
         probes::emit(&Event::ThreadStart);
     }
     slot.pthread.store(own_pthread(), Relaxed);

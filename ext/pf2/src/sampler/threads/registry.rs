@@ -203,7 +203,8 @@ impl Registry {
         self.end_foreign_threads(|tid| !tids.contains(&tid));
         for tid in tids {
             if !self.triggers.covers(tid) {
-                let slot = self.admit(Identity { tid, name: tasks::name(tid), ..Identity::default() }, Phase::Released).slot;
+                let slot =
+                    self.admit(Identity { tid, name: tasks::name(tid), ..Identity::default() }, Phase::Released).slot;
                 // Without a timer its time is still counted, as unsampled.
                 let _ = self.seat(slot, tid);
             }
@@ -218,7 +219,9 @@ impl Registry {
     pub fn pin(&self, marking: &Marking) {
         for Member { slot, identity } in self.members() {
             let block = identity.block.unwrap_or_default();
-            [identity.thread, block.iseq(), block.method, slot.any_labels()].into_iter().for_each(|object| marking.pin(object));
+            [identity.thread, block.iseq(), block.method, slot.any_labels()]
+                .into_iter()
+                .for_each(|object| marking.pin(object));
         }
     }
 }

@@ -51,7 +51,14 @@ impl Sampler {
         debtors.iter().filter_map(|debtor| Some((debtor.slot.serial(), debtor.ended_at?))).collect()
     }
 
-    fn settle_thread(&self, ruby: &Ruby, collector: &mut Collector, debtor: &Debtor, books: &mut Books, frames: &mut Vec<RubyFrame>) {
+    fn settle_thread(
+        &self,
+        ruby: &Ruby,
+        collector: &mut Collector,
+        debtor: &Debtor,
+        books: &mut Books,
+        frames: &mut Vec<RubyFrame>,
+    ) {
         let (slot, now) = (debtor.slot, Moment::now());
         let (is_current, time) = (slot.thread() == current_thread(), debtor.ended_at.unwrap_or(now.nanos));
         let phase = if is_current || debtor.ended_at.is_some() { Phase::Holding } else { slot.phase() };
@@ -93,7 +100,7 @@ impl Sampler {
             (Some(view), true) => view.walk(&mut unsafe { Direct::new() }, &[], frames)?,
             // SAFETY: as above; the registry pins the thread.
             (None, true) => unsafe { public_frames::walk(debtor.slot.thread(), frames) },
-            (_, false) => read_if_still(books, frames, || ())?.0,
+            (_, false) => read_if_still(books, frames).filter(|_| !crate::vm::gc::is_running())?,
         };
         Some((stack, debtor.slot.any_labels()))
     }

@@ -67,7 +67,8 @@ impl Slot {
     #[inline]
     pub unsafe fn of(thread: VALUE) -> Option<&'static Self> {
         // SAFETY: the key is reserved, and holds null or a leaked slot.
-        let slot = unsafe { rb_sys::rb_internal_thread_specific_get(thread, KEY.load(Relaxed)).cast::<Self>().as_ref() };
+        let slot =
+            unsafe { rb_sys::rb_internal_thread_specific_get(thread, KEY.load(Relaxed)).cast::<Self>().as_ref() };
         slot.filter(|slot| slot.thread() == thread)
     }
 

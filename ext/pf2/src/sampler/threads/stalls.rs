@@ -46,10 +46,12 @@ impl StallWatch {
     }
 
     fn look_at(&mut self, sampler: &Sampler, slot: &Slot, last: Sighting) -> Option<Sighting> {
-        let (tid, cpu) = slot.books.try_hold().and_then(|books| books.tid()).and_then(|tid| Some((tid, clock::cpu_of(tid)?)))?;
+        let (tid, cpu) =
+            slot.books.try_hold().and_then(|books| books.tid()).and_then(|tid| Some((tid, clock::cpu_of(tid)?)))?;
         let now = Sighting { serial: slot.serial(), time: clock::now(), cpu, is_recorded: false };
         let is_same = last.serial == now.serial;
-        let kept_running = is_same && (now.time - last.time).saturating_sub(now.cpu.saturating_sub(last.cpu)) < LEAST_STALL;
+        let kept_running =
+            is_same && (now.time - last.time).saturating_sub(now.cpu.saturating_sub(last.cpu)) < LEAST_STALL;
         // A second reading costs less than /proc, and shows most running threads for what they are.
         if kept_running || clock::cpu_of(tid)? != cpu || !tasks::is_asleep(tid) {
             return Some(now);
@@ -70,11 +72,9 @@ impl StallWatch {
         if !is_repeat {
             let modules = std::sync::Arc::clone(collector.modules());
             let unwinder = self.unwinder.get_or_insert_with(|| Unwinder::new(Method::Framehop));
-            let unwind = || {
-                let registers = tasks::pc_and_sp(tid).filter(|_| LIVE.native());
-                registers.map(|(pc, sp)| unwinder.unwind_foreign(modules.map(), Registers::at(pc, sp))).unwrap_or_default()
-            };
-            let (ruby, native) = read_if_still(&books, &mut frames, unwind)?;
+            let registers = tasks::pc_and_sp(tid).filter(|_| LIVE.native()).map(|(pc, sp)| Registers::at(pc, sp));
+            let native = registers.map(|at| unwinder.unwind_foreign(modules.map(), at)).unwrap_or_default();
+            let ruby = read_if_still(&books, &mut frames)?;
             stack = RawStack { ruby, native: native.addresses, rooted: native.complete };
         }
         let (time, labels) = (clock::now(), slot.any_labels());
@@ -91,16 +91,12 @@ impl StallWatch {
     }
 }
 
-/// Reads the stack of a thread that might wake, and does `also`. `None` unless it stood still throughout. The caller
+/// Reads the stack of a thread that might wake. `None` unless it stood still throughout. The caller
 /// holds the collector, and no GC is running.
-pub(super) fn read_if_still<'a, T>(
-    books: &Books,
-    frames: &'a mut [RubyFrame],
-    also: impl FnOnce() -> T,
-) -> Option<(&'a [RubyFrame], T)> {
+pub(super) fn read_if_still<'a>(books: &Books, frames: &'a mut [RubyFrame]) -> Option<&'a [RubyFrame]> {
     // A thread with no native thread cannot get one while its books are held.
     let before = books.cpu();
-    let read = (books.view?.walk(&mut Checked::default(), &[], frames)?, also());
+    let read = books.view?.walk(&mut Checked::default(), &[], frames)?;
     // Preempted, a thread stands still too, but perhaps halfway through restoring a continuation.
     let is_asleep = || !LIVE.has_continuations() || books.tid().is_none_or(tasks::is_asleep);
     (is_asleep() && books.cpu() == before).then_some(read)

@@ -77,7 +77,10 @@ impl Triggers {
     pub fn try_out() -> (Option<i32>, bool) {
         let mut trial = Self::default();
         trial.claim_signals(true);
-        (trial.timer_signal.map(|signal| signal.number), trial.try_counter(&TASK_CLOCK, TASK_CLOCK.default_period).is_ok())
+        (
+            trial.timer_signal.map(|signal| signal.number),
+            trial.try_counter(&TASK_CLOCK, TASK_CLOCK.default_period).is_ok(),
+        )
     }
 
     fn try_counter(&self, counter: &Counter, period: u64) -> Result<(), String> {
@@ -90,7 +93,8 @@ impl Triggers {
         let before = self.signals().map(|signal| signal.map(|signal| signal.number));
         let kept = |signal: Option<Signal>| signal.filter(|signal| signal.is_ours());
         self.timer_signal = kept(self.timer_signal).or_else(|| Signal::for_timers(handler));
-        self.perf_signal = with_perf.then(|| kept(self.perf_signal).or_else(|| Signal::for_perf_events(handler))).flatten();
+        self.perf_signal =
+            with_perf.then(|| kept(self.perf_signal).or_else(|| Signal::for_perf_events(handler))).flatten();
         before != self.signals().map(|signal| signal.map(|signal| signal.number))
     }
 
@@ -119,7 +123,8 @@ impl Triggers {
     }
 
     fn start_timer(&mut self, tid: Tid) -> io::Result<()> {
-        let (Some(carrier), Some(plan), Some(signal)) = (self.carriers.get_mut(&tid), &self.plan, self.timer_signal) else {
+        let (Some(carrier), Some(plan), Some(signal)) = (self.carriers.get_mut(&tid), &self.plan, self.timer_signal)
+        else {
             return Ok(());
         };
         let timer = CpuTimer::start(tid, signal, from_ref(carrier.seat) as usize, plan.timer_period);
@@ -142,7 +147,8 @@ impl Triggers {
     }
 
     fn open_perf_events(&mut self, tid: Tid) {
-        let (Some(carrier), Some(plan), Some(signal)) = (self.carriers.get_mut(&tid), &self.plan, self.perf_signal) else {
+        let (Some(carrier), Some(plan), Some(signal)) = (self.carriers.get_mut(&tid), &self.plan, self.perf_signal)
+        else {
             return;
         };
         if carrier.perf_events.is_empty() && perf_table::has_room_for(plan.counters.len()) {
@@ -172,7 +178,8 @@ impl Triggers {
         let wanting = self.carriers.iter().filter(|(_, carrier)| carrier.perf_events.is_empty() && is_busy(carrier));
         for tid in wanting.map(|(&tid, _)| tid).collect::<Vec<_>>() {
             if !perf_table::has_room_for(counters) {
-                let idle = self.carriers.values_mut().find(|carrier| !carrier.perf_events.is_empty() && !is_busy(carrier));
+                let idle =
+                    self.carriers.values_mut().find(|carrier| !carrier.perf_events.is_empty() && !is_busy(carrier));
                 idle.into_iter().for_each(|carrier| carrier.perf_events.clear());
             }
             self.open_perf_events(tid);
