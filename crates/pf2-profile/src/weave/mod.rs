@@ -106,7 +106,7 @@ impl Landmarks {
         let finishes = ruby[trusted..].iter().filter(|frame| frame.finish).count();
 
         // The counts differ by one for a few instructions around each entry and exit, which only a signal can hit.
-        let slack = usize::from(capture.origin == Origin::Signal);
+        let slack = usize::from(capture.origin == Origin::Signal && !self.rb_vm_exec.is_empty());
         if capture.native_is_complete && !capture.ruby_is_cut && execs.abs_diff(finishes) <= slack {
             let first_finish = ruby.iter().position(|frame| frame.finish).unwrap_or(ruby.len());
             return (0..first_finish, self.after_start_up(native));

@@ -35,7 +35,7 @@ const START_UP: &[&str] = &[
     "main",
     "rb_main",
     "ruby_run_node",
-    "nt_start_func",
+    "nt_start*",
     "co_start",
     "call_thread_start_func_2",
     "thread_start_func_*",
@@ -44,7 +44,7 @@ const START_UP: &[&str] = &[
     "rb_fiber_start",
 ];
 
-/// The way from releasing the GVL, allocating or collecting to the hook in which pf2 reads the stack.
+/// The way from an event in the VM to the hook in which pf2 reads the stack.
 const HOOKS: &[&str] = &[
     "thread_sched_*",
     "blocking_region_*",
@@ -56,8 +56,25 @@ const HOOKS: &[&str] = &[
     "tp_call_trace",
     "rb_postponed_job_flush",
     "rb_threadptr_execute_interrupts",
+    "rb_thread_schedule_limits",
     "gc_event_hook*",
     "rb_gc_event_hook",
+];
+
+/// The way from the call that allocates to the start of a collection, whose time is told apart by its state.
+const ALLOCATION: &[&str] = &[
+    "newobj_*",
+    "rb_newobj_of",
+    "rb_wb_protected_newobj_of",
+    "rb_wb_unprotected_newobj_of",
+    "rb_gc_impl_new_obj",
+    "heap_next_free_page",
+    "heap_prepare",
+    "objspace_malloc_increase*",
+    "garbage_collect*",
+    "gc_start",
+    "gc_continue",
+    "gc_rest",
     "gc_enter",
     "gc_exit",
 ];
@@ -67,5 +84,5 @@ pub fn is_plumbing(name: &str) -> bool {
     let matches =
         |pattern: &&str| pattern.strip_suffix('*').map_or(name == *pattern, |prefix| name.starts_with(prefix));
     // In a stripped libruby, plumbing cannot be told from work, and only the exported functions say anything.
-    name.contains("+0x") || [CALLS, START_UP, HOOKS].into_iter().flatten().any(matches)
+    name.contains("+0x") || [CALLS, START_UP, HOOKS, ALLOCATION].into_iter().flatten().any(matches)
 }

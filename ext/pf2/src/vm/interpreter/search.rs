@@ -1,7 +1,7 @@
 //! Finds `rb_vm_exec` and `vm_exec_core`, which libruby does not export and may have no names for.
 //!
-//! C calls Ruby, which calls back into C, by two routes that have nothing else in common at their root end. The first
-//! function that their native stacks share is `rb_vm_exec`, and the one that it calls is `vm_exec_core`.
+//! C calls Ruby by two different routes, and Ruby calls back into C. The function in which the two native stacks meet
+//! again is `rb_vm_exec`, and the one that it calls is `vm_exec_core`.
 
 use std::ops::Range;
 use std::sync::{Arc, mpsc};
@@ -19,7 +19,9 @@ pub fn find_loop(ruby: &Ruby, modules: Modules, landmarks: Landmarks) -> Landmar
     let modules = Arc::new(modules);
     let stacks = take_routes(ruby, Arc::clone(&modules)).unwrap_or_default();
     let [by_eval, by_proc] = stacks.map(|stack| route_of(&stack, &modules, &landmarks.profiler));
-    let mut from_exec = by_proc.into_iter().skip_while(|function| function.is_none() || !by_eval.contains(function));
+    let parting = by_eval.iter().zip(&by_proc).take_while(|(one, other)| one == other).count();
+    let is_shared = |function: &Option<_>| function.is_some() && by_eval[parting..].contains(function);
+    let mut from_exec = by_proc.into_iter().skip(parting).skip_while(|function| !is_shared(function));
     let rb_vm_exec = from_exec.next().flatten().unwrap_or_default();
     // Missing under a JIT that compiles everything at once, where little runs in the interpreter anyway.
     let vm_exec_core = from_exec.next().flatten().unwrap_or_default();
