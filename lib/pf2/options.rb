@@ -45,7 +45,10 @@ module Pf2
       end
 
       # The value that text stands for. An error calls the option by its `source`, such as "--interval".
-      def parse(name, text, source: name) = checked(KINDS.fetch(name), source, KINDS.fetch(name).read(tidy(text).scrub), text)
+      def parse(name, text,
+                source: name)
+        checked(KINDS.fetch(name), source, KINDS.fetch(name).read(tidy(text).scrub), text)
+      end
 
       # The options that PF2_* variables set.
       def from_env(env = ENV)

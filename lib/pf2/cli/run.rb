@@ -53,7 +53,7 @@ module Pf2
       def why_empty(run)
         return "the Ruby processes are still running, and will write beside #{run.output.target}" if run.running.any?
 
-        "the command started no Ruby that kept RUBYOPT, or it was killed within its first 10 seconds"
+        "the command started no Ruby that kept RUBYOPT, or it was killed before its first checkpoint"
       end
     end
   end
