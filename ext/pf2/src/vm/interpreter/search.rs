@@ -13,18 +13,15 @@ use pf2_capture::unwind::{Method, Registers, StackBounds, Unwinder};
 use pf2_native::code::Modules;
 use pf2_profile::weave::Landmarks;
 
-type Functions = Vec<Option<Range<usize>>>;
-
 pub fn find_loop(ruby: &Ruby, modules: Modules, landmarks: Landmarks) -> Landmarks {
     let modules = Arc::new(modules);
     let stacks = take_routes(ruby, Arc::clone(&modules)).unwrap_or_default();
     let [by_eval, by_proc] = stacks.map(|stack| route_of(&stack, &modules, &landmarks.profiler));
     let parting = by_eval.iter().zip(&by_proc).take_while(|(one, other)| one == other).count();
-    let is_shared = |function: &Option<_>| function.is_some() && by_eval[parting..].contains(function);
-    let mut from_exec = by_proc.into_iter().skip(parting).skip_while(|function| !is_shared(function));
-    let rb_vm_exec = from_exec.next().flatten().unwrap_or_default();
+    let mut from_exec = by_proc.into_iter().skip(parting).skip_while(|function| !by_eval[parting..].contains(function));
+    let rb_vm_exec = from_exec.next().unwrap_or_default();
     // Missing under a JIT that compiles everything at once, where little runs in the interpreter anyway.
-    let vm_exec_core = from_exec.next().flatten().unwrap_or_default();
+    let vm_exec_core = from_exec.next().unwrap_or_default();
     Landmarks { rb_vm_exec, vm_exec_core, ..landmarks }
 }
 
@@ -41,8 +38,9 @@ fn take_routes(ruby: &Ruby, modules: Arc<Modules>) -> Option<[Vec<usize>; 2]> {
     Some([stacks.try_recv().ok()?, stacks.try_recv().ok()?])
 }
 
-/// The functions between the last two visits to pf2's own code. JIT code is None.
-fn route_of(stack: &[usize], modules: &Modules, profiler: &Range<usize>) -> Functions {
+/// The functions between the last two visits to pf2's own code, as far as any JIT code, which calls a C block by way
+/// of the same functions that call a Proc.
+fn route_of(stack: &[usize], modules: &Modules, profiler: &Range<usize>) -> Vec<Range<usize>> {
     let route = stack.rsplit(|address| profiler.contains(address)).find(|part| !part.is_empty());
-    route.unwrap_or_default().iter().map(|&address| modules.function_at(address)).collect()
+    route.unwrap_or_default().iter().map_while(|&address| modules.function_at(address)).collect()
 }
