@@ -1,6 +1,5 @@
 # frozen_string_literal: true
 
-require "stringio"
 require_relative "../pf2"
 require_relative "background"
 require_relative "push/outbox"
@@ -97,10 +96,6 @@ module Pf2
       waiter&.close
     end
 
-    def take_parcel
-      pprof = StringIO.new(String.new)
-      Requests.pool(@session.snapshot(reset: true)).write(pprof, format: :pprof)
-      Outbox::Parcel.new(pprof.string, @since, @since = Time.now.to_i)
-    end
+    def take_parcel = uploader.pack(@session.snapshot(reset: true), @since, @since = Time.now.to_i)
   end
 end

@@ -39,7 +39,7 @@ module Pf2
         def instrument(name, payload = {})
           return super unless name == "sql.active_record" && Pf2.recording? && Queries.sent?(payload)
 
-          Pf2.span("sql", **Queries.describe(payload)) { super }
+          Pf2.span("sql", Queries.describe(payload)) { super }
         end
       end
     end

@@ -1,5 +1,7 @@
 # frozen_string_literal: true
 
+require_relative "../trouble"
+
 module Pf2
   # What pf2 adds to Rack servers, Rails and Sidekiq.
   module Integrations
@@ -14,6 +16,7 @@ module Pf2
         "Rack::Builder" => ->(builder) { builder.singleton_class.prepend(RackEntries::ConfigRu) },
         "Puma::Configuration::ConfigMiddleware" => ->(app) { app.prepend(RackEntries::App) },
         "Sinatra::Wrapper" => ->(app) { app.prepend(RackEntries::App) },
+        "Sinatra::Base" => ->(app) { app.prepend(RackEntries::SinatraRoute) },
         "Rails::Application" => ->(_) { require_relative "railtie" },
         "ActiveSupport::Notifications" => ->(events) { events.singleton_class.prepend(ActiveSupportEvents) },
         "ActiveSupport::Notifications::Instrumenter" => ->(events) { events.prepend(ActiveSupportEvents::Sql) },
@@ -34,20 +37,21 @@ module Pf2
       class << self
         def install
           Module.prepend(Watcher)
-          BY_CLASS.each do |path, hook|
-            found = path.split("::").reduce(Object) { |parent, name| parent && loaded(parent, name) }
-            hook.call(found) if found
+          BY_CLASS.each_key do |path|
+            hook(path, path.split("::").reduce(Object) { |parent, name| parent && loaded(parent, name) })
           end
         end
 
         def added(parent, name)
-          hook = BY_CLASS["#{Module.instance_method(:name).bind_call(parent)}::#{name}"]
-          loaded(parent, name)&.then(&hook) if hook
+          path = "#{Module.instance_method(:name).bind_call(parent)}::#{name}"
+          hook(path, loaded(parent, name)) if BY_CLASS.key?(path)
         rescue Ractor::IsolationError
           # Another Ractor defined a class of the same short name. None of these libraries loads there.
         end
 
         private
+
+        def hook(path, found) = found && Trouble.contain("hook into #{path}") { BY_CLASS.fetch(path).call(found) }
 
         def loaded(parent, name)
           found = parent.const_get(name, false) if parent.const_defined?(name, false) && !parent.autoload?(name, false)

@@ -4,7 +4,7 @@ require_relative "../middleware"
 
 module Pf2
   module Integrations
-    # The places where a request enters an app.
+    # The places where a request enters an app, and is routed.
     module RackEntries
       # Puts the middleware in front of what a config.ru builds.
       module ConfigRu
@@ -17,6 +17,16 @@ module Pf2
           return super if !Pf2.recording? || Middleware::Request.of(env)
 
           Middleware::Request.new(env).track { super }
+        end
+      end
+
+      # Sinatra calls this with the route chosen and its block not yet run.
+      module SinatraRoute
+        private
+
+        def route_eval
+          Middleware::Request.of(env)&.routed
+          super
         end
       end
     end

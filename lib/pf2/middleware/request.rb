@@ -40,9 +40,10 @@ module Pf2
       end
 
       # Names the request as soon as it is routed, for the sake of profiles taken before it ends.
-      def routed(endpoint)
-        @route ||= endpoint
-        @labels&.store(:endpoint, @route)
+      # The first action counts: a later one is rendering an error page.
+      def routed(action = nil)
+        @action ||= action
+        @labels&.store(:endpoint, route)
       end
 
       # The response that the block returns, with a body that goes on tracking if it has work left to do.
@@ -87,11 +88,11 @@ module Pf2
       end
 
       def route
-        @env["pf2.endpoint"] || @route || action || @env["sinatra.route"] ||
+        @env["pf2.endpoint"] || @action || last_action || @env["sinatra.route"] ||
           @env["action_dispatch.route_uri_pattern"] || UNROUTED
       end
 
-      def action = @env["action_controller.instance"]&.then { "#{_1.class.name}##{_1.action_name}" }
+      def last_action = @env["action_controller.instance"]&.then { "#{_1.class.name}##{_1.action_name}" }
 
       # An Array or a File runs none of the app's code, and the body of a hijacked connection is never closed.
       def streams?(status, body)

@@ -1,6 +1,7 @@
 # frozen_string_literal: true
 
 require "net/http"
+require "stringio"
 require "timeout"
 
 module Pf2
@@ -16,6 +17,12 @@ module Pf2
           "content-type" => "application/octet-stream", "user-agent" => "pf2/#{VERSION}",
           "accept-encoding" => "identity", "authorization" => target.authorization, "x-scope-orgid" => target.tenant
         }.compact
+      end
+
+      def pack(profile, from, to)
+        pprof = StringIO.new(String.new)
+        Requests.pool(profile).write(pprof, format: :pprof)
+        Outbox::Parcel.new(pprof.string, from, to)
       end
 
       # Returns nil if the server took the profile, and otherwise a Failure.

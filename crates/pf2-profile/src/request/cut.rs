@@ -2,7 +2,7 @@
 
 use std::ops::Range;
 
-use super::{ID_KEY, Request, value};
+use super::{ENDPOINT_KEY, ID_KEY, Request, value};
 use crate::{FieldsId, Marker, MarkerKind, Meta, Nanos, Profile, Sample, State, Stats, Thread, TimeMode, Value};
 
 /// A profile of the request alone, plus the samples of other threads that held the GVL while it waited.
@@ -99,7 +99,7 @@ impl<'p> Cut<'p> {
         };
         let frame = self.profile.note_frame(name);
         let stack = self.profile.stacks.push(None, frame);
-        let endpoint = self.profile.texts.find("endpoint").and_then(|key| {
+        let endpoint = self.profile.texts.find(ENDPOINT_KEY).and_then(|key| {
             let endpoint = value(&self.profile, self.request.span.data, key)?;
             Some(self.profile.fields.intern([(key, endpoint)].into()))
         });

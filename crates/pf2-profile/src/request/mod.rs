@@ -15,6 +15,7 @@ use crate::{FieldsId, Marker, Nanos, Profile, TextId, Value};
 
 /// The label, and the key in a request's span, whose value tells that request from the others of its process.
 pub const ID_KEY: &str = "pf2_request";
+const ENDPOINT_KEY: &str = "endpoint";
 
 /// A finished request that can be [`cut`] out of its profile.
 #[derive(Clone, Copy)]

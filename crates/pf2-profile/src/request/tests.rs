@@ -5,10 +5,11 @@ use crate::synthetic::Builder;
 /// Request 1 runs from 10 to 50 ms, and waits for the GVL from 20 to 30.
 fn server() -> Profile {
     let (first, second) = ([("endpoint", "a"), (ID_KEY, "1")], [("endpoint", "b"), (ID_KEY, "2")]);
+    let unrouted = [("endpoint", "(unrouted)"), (ID_KEY, "1")];
     let mut builder = Builder::new();
     builder.thread("worker").sample("accept", Blocked, 10.0).span("request", 40.0, &first);
     builder.labels(&first).span("sql", 5.0, &[]).running("a", 10.0).sample("a", GvlWait, 10.0);
-    builder.labels(&second).running("other fiber", 5.0).labels(&first).running("a", 13.0);
+    builder.labels(&second).running("other fiber", 5.0).labels(&unrouted).running("a", 13.0);
     builder.labels(&second).running("b", 4.0).span("request", 60.0, &second).span("sql", 5.0, &[]).running("b", 60.0);
     builder.thread("hog").labels(&[]).sample("early", Blocked, 15.0).running("hog", 30.0);
     builder.thread("idle").sample("sleep", Blocked, 100.0);
@@ -53,7 +54,7 @@ fn a_cut_holds_the_request_and_whoever_held_the_gvl_while_it_waited() {
     assert_eq!(rows(&alone), expected);
     assert_eq!(alone.threads[0].markers.len(), 2);
     assert_eq!(alone.meta.started_at, profile.meta.started_at + Nanos::from_ms(10.0));
-    assert_eq!(["b", "other fiber", "sleep", ID_KEY].map(|text| alone.texts.find(text)), [None; 4]);
+    assert_eq!(["b", "(unrouted)", "other fiber", "sleep", ID_KEY].map(|text| alone.texts.find(text)), [None; 5]);
     alone.check().unwrap();
 }
 
