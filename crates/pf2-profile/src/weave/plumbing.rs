@@ -6,7 +6,9 @@ const CALLS: &[&str] = &[
     "rb_vm_*",
     "call_cfunc_*",
     "ractor_safe_call_cfunc_*",
-    "builtin_invoker*",
+    "builtin_*",
+    "CALLER_SETUP_ARG",
+    "rb_optimized_call",
     "invoke_*",
     "jit_exec*",
     "rb_call0",
@@ -79,10 +81,18 @@ const ALLOCATION: &[&str] = &[
     "gc_exit",
 ];
 
+/// The insides of the JIT compilers, and of the Rust library that they use.
+const COMPILERS: &[&str] = &["yjit::*", "zjit::*", "<*", "core::*", "alloc::*", "std::*", "hashbrown::*"];
+
+/// The ways into a compiler from JIT code, which stand for all the time that it takes.
+const COMPILER_ENTRIES: &[&str] =
+    &["yjit::core::branch_stub_hit", "yjit::core::entry_stub_hit", "zjit::codegen::function_stub_hit"];
+
 /// Whether to hide a function of libruby's. Its time then counts as its caller's own.
 pub fn is_plumbing(name: &str) -> bool {
     let matches =
         |pattern: &&str| pattern.strip_suffix('*').map_or(name == *pattern, |prefix| name.starts_with(prefix));
+    let is_listed = || [CALLS, START_UP, HOOKS, ALLOCATION, COMPILERS].into_iter().flatten().any(matches);
     // In a stripped libruby, plumbing cannot be told from work, and only the exported functions say anything.
-    name.contains("+0x") || [CALLS, START_UP, HOOKS, ALLOCATION].into_iter().flatten().any(matches)
+    name.contains("+0x") || (is_listed() && !COMPILER_ENTRIES.contains(&name))
 }
