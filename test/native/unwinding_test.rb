@@ -11,7 +11,7 @@ class UnwindingTest < Pf2::TestCase
                    "spinner_spin > spin"
 
   def test_nearly_every_sample_of_rdoc_under_yjit_reaches_the_root
-    profile = profile_of(<<~RUBY, setup: 'require "rdoc/rdoc"', flags: %w[--yjit], options: { interval_ms: 1 })
+    profile = profile_of(<<~RUBY, setup: 'require "rdoc/rdoc"', flags: %w[--yjit])
       RDoc::RDoc.new.document(["-q", "--ri", "-o", "doc", *Dir["\#{RbConfig::CONFIG["rubylibdir"]}/{optparse,uri/*}.rb"]])
     RUBY
 

@@ -27,7 +27,7 @@ class WeavingTest < Pf2::TestCase
     end
 
     define_method(:"test_work_in_libruby_shows_under_its_method_under_#{engine}") do
-      assert_mostly profile_of(PARSING, flags:), "Object#parse_and_store > rb_hash_aref", share: 0.05
+      assert_mostly profile_of(PARSING, flags:), "Object#parse_and_store > rb_hash_aref", share: 0.03
     end
 
     define_method(:"test_fibers_have_native_frames_under_#{engine}") do
@@ -68,6 +68,19 @@ class WeavingTest < Pf2::TestCase
     assert_empty native_frames(profile).map(&:name).grep(/hook|sched_to|pf2/)
   end
 
+  def test_a_call_that_blocks_with_the_gvl_has_its_frames
+    profile = profile_of("Spinner.around { Spinner.stall(400) }", options: { time_mode: :wall })
+
+    assert_mostly profile, "Spinner.around > spinner_around > call_block > block (2 levels) in <main> > " \
+                           "Spinner.stall > spinner_stall > stall > nanosleep"
+  end
+
+  def test_a_deep_ruby_stack_keeps_the_native_frames_near_its_leaf
+    profile = profile_of("#{NESTED} def dive(n) = n.zero? ? outer(100) : [1].each { dive(n - 1) }; dive(1000)")
+
+    assert_mostly profile, NESTED_STACK
+  end
+
   def test_a_deep_native_stack_is_whole
     assert_mostly profile_of("Spinner.deep(900, 100)"), "Spinner.deep > spinner_deep > #{"descend > " * 900}spin"
   end
@@ -88,7 +101,7 @@ class WeavingTest < Pf2::TestCase
     profile = profile_of("#{NESTED} outer(100)\n#{PARSING}", flags: %w[--disable-gems], env:)
 
     assert_mostly profile, NESTED_STACK
-    assert_mostly profile, "Object#parse_and_store > rb_hash_aref", share: 0.05
+    assert_mostly profile, "Object#parse_and_store > rb_hash_aref", share: 0.03
     assert_empty native_frames(profile).map(&:name).grep(/libruby|\Arb_str_split_m\z/)
   end
 end

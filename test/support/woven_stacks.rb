@@ -12,16 +12,16 @@ module WovenStacks
   def fixture(name, *) = CFixture.build("#{FIXTURES}/#{name}.c", *)
 
   def profile_of(work, setup: "require #{fixture("spinner").dump}", options: {}, **)
-    options = { time_mode: :cpu, out: "profile.json", **options }
+    options = { time_mode: :cpu, interval_ms: 1, out: "profile.json", **options }
     run_ruby("#{setup}\nPf2.profile(**#{options.inspect}) do\n#{work}\nend\n", **)
     Pf2::Profile.load("#{dir}/profile.json")
   end
 
-  # Milliseconds by stack, among the samples under the named frame and from that frame on.
+  # Milliseconds by stack, among the samples under the named frame and from that frame on. GC is left out.
   def stacks_under(profile, name)
     profile.samples.each_with_object(Hash.new(0)) do |sample, stacks|
       names = sample.frames.map(&:name).drop_while { _1 != name }
-      stacks[names.join(" > ")] += sample.duration_ms unless names.empty?
+      stacks[names.join(" > ")] += sample.duration_ms unless names.empty? || sample.state == :gc
     end
   end
 

@@ -82,7 +82,7 @@ const ALLOCATION: &[&str] = &[
 ];
 
 /// The insides of the JIT compilers, and of the Rust library that they use.
-const COMPILERS: &[&str] = &["yjit::*", "zjit::*", "<*", "core::*", "alloc::*", "std::*", "hashbrown::*"];
+const COMPILERS: &[&str] = &["yjit::*", "zjit::*", "<*", "core::*", "alloc::*", "std::*", "hashbrown::*", "__rust*"];
 
 /// The ways into a compiler from JIT code, which stand for all the time that it takes.
 const COMPILER_ENTRIES: &[&str] =
