@@ -2,6 +2,7 @@
 
 require_relative "../ext/pf2/toolchain"
 require_relative "support/setup"
+require_relative "support/suite"
 
 namespace :aarch64 do
   stage = "tmp/aarch64"
@@ -27,6 +28,15 @@ namespace :aarch64 do
     cp_r %w[exe lib test], stage
     mkdir_p "#{stage}/lib/pf2/3.3"
     cp "target/aarch64/aarch64-unknown-linux-gnu/release/libpf2.so", "#{stage}/lib/pf2/3.3/pf2.so"
+  end
+
+  desc "Run the sampler's and the unwinder's Ruby tests, or those in TEST, under qemu-user"
+  task ruby: :compile do
+    # The tests build their C fixtures with `cc`.
+    mkdir "#{stage}/bin"
+    ln_s "/usr/bin/aarch64-linux-gnu-gcc", "#{stage}/bin/cc"
+    env = { "PATH" => "#{File.expand_path(stage)}/bin:#{ENV.fetch("PATH")}", "GEM_PATH" => nil, "RUBYLIB" => nil }
+    Dir.chdir(stage) { Suite.run(ENV.fetch("TEST", "test/sampler test/native").split, env:, ruby: ruby.call) }
   end
 
   desc "Run the tests of the handler's and the system's crates under qemu-user"
