@@ -4,12 +4,14 @@ require_relative "pf2/version"
 require_relative "pf2/extension"
 require_relative "pf2/annotations"
 require_relative "pf2/labels"
+require_relative "pf2/notice"
 require_relative "pf2/profile"
 require_relative "pf2/session"
 
 # A sampling profiler for CRuby.
 module Pf2
   autoload :Dump, "#{__dir__}/pf2/dump"
+  autoload :Lifecycle, "#{__dir__}/pf2/lifecycle"
   autoload :Middleware, "#{__dir__}/pf2/middleware"
   autoload :Output, "#{__dir__}/pf2/output"
   autoload :Push, "#{__dir__}/pf2/push"
@@ -41,12 +43,12 @@ module Pf2
       raise ArgumentError, "Pf2.profile needs a block" unless block_given?
 
       session = Session.new(**options)
-      output = Output.checked(out || File::NULL, format) if out || format
+      output = output_for(out, format)
       session.start
       begin
         yield
       ensure
-        profile = conclude(session, (output if out))
+        profile = conclude(session, output)
       end
       profile
     end
@@ -56,6 +58,14 @@ module Pf2
     def dump_on(...) = Dump.install(...)
 
     private
+
+    def output_for(out, format)
+      return unless out || format
+
+      OnDemand.load("output")
+      output = Output.checked(out || File::NULL, format)
+      output if out
+    end
 
     # A child that was forked without a block leaves the profiled block too, and must not write over its parent's file.
     def conclude(session, output)

@@ -3,6 +3,7 @@
 require_relative "../pf2"
 require_relative "auto/handoff"
 require_relative "child"
+require_relative "family"
 require_relative "output"
 
 module Pf2

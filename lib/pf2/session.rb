@@ -1,7 +1,6 @@
 # frozen_string_literal: true
 
-require_relative "family"
-require_relative "lifecycle"
+require_relative "on_demand"
 require_relative "options"
 
 module Pf2
@@ -16,6 +15,8 @@ module Pf2
 
     def initialize(**options)
       @options = Options.check(**options)
+      OnDemand.load("family")
+      OnDemand.load("lifecycle")
     end
 
     def running? = @recorder&.running? || false

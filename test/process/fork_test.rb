@@ -102,6 +102,7 @@ class ForkTest < Pf2::TestCase
 
   def test_files_stay_few_however_many_children_there_are
     result = run_plain(<<~RUBY)
+      require "pf2/family"
       Pf2::Family.send(:remove_const, :MAX_PARTS)
       Pf2::Family::MAX_PARTS = 4
       Pf2.profile(out: "out.json", native: false, interval_ms: 1) do

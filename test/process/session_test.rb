@@ -78,6 +78,12 @@ class SessionTest < Pf2::TestCase
     assert_raises(ArgumentError) { Pf2.profile }
   end
 
+  def test_the_first_profile_may_be_made_in_a_trap_handler
+    run_ruby('trap("USR1") { Pf2.profile(out: "out.json") { burn(20) }; exit }; Process.kill("USR1", $$); sleep')
+
+    assert_predicate total_ms(Pf2::Profile.load("#{dir}/out.json"), under: /burn/), :positive?
+  end
+
   def test_programs_for_version_0_14_keep_working
     io = StringIO.new
     Pf2.profile(interval_ms: 9, time_mode: :cpu, out: io, format: :pf2prof) { early }
