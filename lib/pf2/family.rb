@@ -58,6 +58,13 @@ module Pf2
       @part = nil
     end
 
+    # Replaces a member's checkpoint.
+    def show(profile)
+      @part.update(profile)
+    rescue Error, SystemCallError
+      raise if @spool.open?
+    end
+
     # Gives a member's profile to the head, and returns whether it got there.
     def hand_in(profile)
       return false unless @part
@@ -97,7 +104,8 @@ module Pf2
       end
     end
 
-    def discard = (@spool.close if head_of_spool?)
+    # Removes this process's files, unread.
+    def discard = member? ? @part.delete : @spool&.close
 
     private
 

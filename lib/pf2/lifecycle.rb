@@ -49,6 +49,9 @@ module Pf2
       def ending(reason)
         announce_end(reason)
         yield
+      rescue SystemCallError => e
+        hide_wrappers(e)
+        raise
       ensure
         notify(:carry_on)
       end
@@ -89,6 +92,14 @@ module Pf2
         owner.remove_method(name)
         owner.define_method(name, Endings.instance_method(name))
         owner.send(:private, *hidden)
+      end
+
+      # Makes the backtrace what it would be unprofiled, where a C method's line is that of its caller.
+      def hide_wrappers(error)
+        ours, theirs = error.backtrace.partition { _1.start_with?(__FILE__) }
+        return if ours.empty? || theirs.empty?
+
+        error.set_backtrace([theirs.first.rpartition(":in ").first + ours.first.rpartition(":in ").drop(1).join, *theirs])
       end
 
       def notify(event, *arguments)

@@ -34,10 +34,11 @@ module Pf2
     def call(command, env: {}, requires: [], &block)
       @family.open
       @child = Child.new(command, environment(requires).merge(env))
-      @child.run(&block).tap { |status| wait_for_the_rest if signals.any? || status.signaled? }
-    rescue Child::NotStarted
-      @family.discard
-      raise
+      status = @child.run(&block)
+      wait_for_the_rest if signals.any? || status.signaled?
+      status
+    ensure
+      @family.discard unless status
     end
 
     # The names of the signals that came while the command ran.

@@ -70,7 +70,7 @@ module Pf2
 
     # Shows a child's profile so far to the process that merges it, without waiting for the next checkpoint.
     def checkpoint
-      Lifecycle.exclusively { @recorder.snapshot(false).write(@family.checkpoint) if running? && @family.member? }
+      Lifecycle.exclusively { @family.show(@recorder.snapshot(false)) if running? && @family.member? }
       self
     end
 

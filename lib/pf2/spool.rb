@@ -30,8 +30,14 @@ module Pf2
       # Whether the file will not change again.
       def final? = File.exist?(complete) || !Spool.alive?(pid)
 
+      # A process that has changed its user may replace its earlier file, but not write to it.
+      def update(profile)
+        profile.write("#{@stem}.draft", format: :firefox)
+        File.rename("#{@stem}.draft", checkpoint)
+      end
+
       def finish(profile)
-        profile.write(checkpoint)
+        update(profile)
         File.rename(checkpoint, complete)
       end
 

@@ -19,7 +19,7 @@ class AutoTest < Pf2::TestCase
 
   def test_every_ending_keeps_its_status_and_output
     ["", "exit 3", "raise 'boom'", "abort 'no'", "Process.kill(:TERM, $$); sleep", "exit!(4)", "Process.exit!(5)",
-     "exec 'sh', '-c', 'exit 6'", "$stderr.close"].each do |ending|
+     "exec 'sh', '-c', 'exit 6'", "exec 'no-such-program'", "$stderr.close"].each do |ending|
       source = "puts 'hello'; warn 'there'; Thread.new { sleep }; work_first(20); #{ending}"
       plain = run_auto(source, env: { "RUBYOPT" => nil }, flags: ["-w"])
       FileUtils.rm_f(["#{dir}/out.json", "#{dir}/.work"])
@@ -52,6 +52,15 @@ class AutoTest < Pf2::TestCase
       assert_match(/\Apf2: .*#{value}.*\n\z/, result.err)
       assert_files
     end
+  end
+
+  def test_a_sampler_that_cannot_start_leaves_the_program_running
+    File.write("#{dir}/limit.rb", "Process.setrlimit(:SIGPENDING, 0)")
+    result = run_auto("puts 'ran'", flags: ["-r./limit"])
+
+    assert_equal ["ran\n", 0], [result.out, result.status.exitstatus]
+    assert_match(/\Apf2: process \d+ is not profiled: .*timer.*\n\z/, result.err)
+    assert_files
   end
 
   def test_forked_and_spawned_children_share_the_file

@@ -68,6 +68,18 @@ class ForkTest < Pf2::TestCase
     assert_work load_profile, :first, :child
   end
 
+  def test_a_worker_that_changes_its_user_or_umask_is_merged
+    File.chmod(0o755, dir, scratch)
+    File.write("#{dir}/.work", "")
+    File.chmod(0o666, "#{dir}/.work")
+    run_plain(<<~RUBY)
+      File.umask(0o077)
+      Pf2.profile(out: "out.json") { Process.wait(fork { Process::Sys.setuid(65_534) if Process.uid.zero?; work_child }) }
+    RUBY
+    assert_work load_profile, :child
+    assert_files "out.json"
+  end
+
   def test_a_daemon_takes_the_session_with_it
     run_plain(<<~RUBY)
       Pf2.profile(out: "out.json") { work_first; Process.wait(fork { work_child }); Process.daemon; work_last }

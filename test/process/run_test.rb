@@ -2,6 +2,7 @@
 
 require "test_helper"
 require "pty"
+require "shellwords"
 require_relative "../support/families"
 
 class RunTest < Pf2::TestCase
@@ -76,6 +77,20 @@ class RunTest < Pf2::TestCase
       assert_equal "typed\r\nTYPED\r\nidle\r\n", screen.gets("idle\r\n")
       keyboard.write "\C-c"
       assert_equal Signal.list["INT"], Process.wait2(pid).last.termsig
+    end
+    assert_work load_profile, :first
+  end
+
+  def test_the_job_can_be_suspended_and_resumed
+    write_program('File.write(".ready", Process.ppid); await(".go"); work_first; exit 7')
+    PTY.spawn(family_env, "bash", "--norc", "-i", chdir: dir) do |_screen, keyboard, shell|
+      keyboard.puts "unset HISTFILE; #{PF2_RUN.shelljoin} -q ruby app.rb"
+      pf2 = wait_until("the program") { File.size?("#{dir}/.ready") && File.read("#{dir}/.ready") }
+      keyboard.write "\C-z"
+      wait_until("pf2 to stop") { File.read("/proc/#{pf2}/status").match?(/^State:\s*T/) }
+      keyboard.puts "touch .go; fg; exit $?"
+
+      assert_equal 7, Process.wait2(shell).last.exitstatus
     end
     assert_work load_profile, :first
   end

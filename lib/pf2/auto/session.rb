@@ -36,6 +36,9 @@ module Pf2
         revise(earlier: nil, sole: (Process.pid unless options[:children]))
         lead_unless_member
         super
+      rescue Error
+        @family.discard
+        raise
       end
 
       def before_fork
@@ -44,7 +47,7 @@ module Pf2
       end
 
       def before_end(reason)
-        return @family.discard unless running?
+        return unless running?
 
         @interrupted_by = reason
         own = @recorder.stop
