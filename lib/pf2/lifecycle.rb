@@ -99,7 +99,9 @@ module Pf2
         ours, theirs = error.backtrace.partition { _1.start_with?(__FILE__) }
         return if ours.empty? || theirs.empty?
 
-        error.set_backtrace([theirs.first.rpartition(":in ").first + ours.first.rpartition(":in ").drop(1).join, *theirs])
+        place = theirs.first.rpartition(":in ").first
+        method = ours.first.rpartition(":in ").last
+        error.set_backtrace(["#{place}:in #{method}", *theirs])
       end
 
       def notify(event, *arguments)

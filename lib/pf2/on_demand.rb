@@ -1,7 +1,7 @@
 # frozen_string_literal: true
 
 module Pf2
-  # Loads what `require "pf2"` leaves for later. Unlike `autoload` it works in a trap handler, where profiles often start.
+  # Loads what `require "pf2"` leaves for later. Unlike `autoload` it works in a trap handler.
   module OnDemand
     @loaded = {}
 

@@ -25,3 +25,18 @@ def keep_busy(&going)
     end
   end
 end
+
+# Runs this program again three times, to end by `ending` beside busy and sleeping threads. Yields each run's output.
+def each_failed_run(ending)
+  if ARGV[0] == "child"
+    2.times { keep_busy { true } }
+    Thread.new { sleep }
+    repeat_for(0.15) { fib(16) && Thread.pass }
+    ending.call
+  end
+  3.times do
+    output = IO.popen([RbConfig.ruby, $PROGRAM_NAME, "child"], err: %i[child out], &:read)
+    check Process.last_status.exitstatus == 1, "#{Process.last_status.inspect} #{output[0, 300].inspect}"
+    yield output
+  end
+end
