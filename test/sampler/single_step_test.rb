@@ -1,0 +1,22 @@
+# frozen_string_literal: true
+
+require_relative "sampler_case"
+
+class SingleStepTest < SamplerCase
+  STEPPER = CFixture.build("#{__dir__}/fixtures/stepper.c")
+
+  (defined?(RubyVM::ZJIT) ? JITS.merge(zjit: ["--zjit"]) : JITS).each do |engine, flags|
+    define_method(:"test_a_capture_after_every_instruction_neither_faults_nor_allocates_under_#{engine}") do
+      result = run_command(RbConfig.ruby, *flags, "-rpf2", "-r#{STEPPER}", "#{__dir__}/fixtures/risky_operations.rb",
+                           env: { "LD_PRELOAD" => STEPPER })
+      assert_predicate result.status, :success?, result.err
+      JSON.parse(result.out, symbolize_names: true) => { steps:, samples:, dropped:, names: }
+
+      assert_operator steps, :>, 30_000
+      assert_operator samples, :>, 0.9 * steps
+      assert_includes 1..(steps / 20), dropped[:stack_changing], "the window of an escaping environment was not hit"
+      assert_includes names, "block (2 levels) in Operations#escape"
+      refute_includes names, "(unknown frame)"
+    end
+  end
+end
