@@ -7,8 +7,8 @@ class PerfEventsTest < SamplerCase
     pages = nil
     profile = record(event: %i[page_faults minor_faults], period: 50) { [burn(20), pages = Calls.touch_mb(100)] }
 
-    %w[page_faults minor_faults].each do |event|
-      touched = profile.events.select { _1.event == event && names(_1).last == "Calls.touch_mb" }
+    %i[page_faults minor_faults].each do |event|
+      touched = profile.events.select { _1.name == event && names(_1).last == "Calls.touch_mb" }
       assert_in_epsilon pages, touched.sum(&:count), 0.05
     end
   end

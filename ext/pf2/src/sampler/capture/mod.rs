@@ -59,11 +59,10 @@ impl Sampler {
     /// Charges `due` to the calling thread's stack. Whatever happens, the time is kept.
     pub(super) fn charge_time(&self, slot: &Slot, books: &mut Books, time: u64, mut due: Times, vantage: Vantage) {
         let stall = books.sort_out_waits(&mut due);
-        if stall.total() > 0
-            && let Err(miss) =
-                self.record(slot, books, time_header(slot, time, stall, Source::LatestStall), Vantage::Blind)
-        {
-            books.lose(stall, miss);
+        // A stall belongs with the running around it: before a wait, but with the sample that a signal takes.
+        let is_signal = matches!(vantage, Vantage::Signal(_));
+        if !is_signal {
+            self.charge_stall(slot, books, time, stall);
         }
         if due.total() > 0
             && let Err(miss) = self.charge(slot, books, time, Charge::Time(due), vantage)
@@ -73,6 +72,18 @@ impl Sampler {
                 books.account.put_back_running(std::mem::take(&mut due.running));
             }
             books.lose(due, miss);
+        }
+        if is_signal {
+            self.charge_stall(slot, books, time, stall);
+        }
+    }
+
+    fn charge_stall(&self, slot: &Slot, books: &mut Books, time: u64, stall: Times) {
+        let header = time_header(slot, time, stall, Source::LatestStall);
+        if stall.total() > 0
+            && let Err(miss) = self.record(slot, books, header, Vantage::Blind)
+        {
+            books.lose(stall, miss);
         }
     }
 
