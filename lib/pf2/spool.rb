@@ -31,14 +31,16 @@ module Pf2
       def final? = File.exist?(complete) || !Spool.alive?(pid)
 
       # A process that has changed its user may replace its earlier file, but not write to it.
-      def update(profile)
-        profile.write("#{@stem}.draft", format: :firefox)
-        File.rename("#{@stem}.draft", checkpoint)
-      end
+      def update(profile) = File.rename(draft(profile), checkpoint)
 
       def finish(profile)
-        update(profile)
-        File.rename(checkpoint, complete)
+        if File.size?(checkpoint)
+          update(profile)
+          File.rename(checkpoint, complete)
+        else
+          # ext4 forces a file to disk when it is renamed over another, which would slow every short-lived child.
+          File.rename(draft(profile).tap { delete }, complete)
+        end
       end
 
       # The Profile, or nil if there is none yet.
@@ -52,6 +54,10 @@ module Pf2
       end
 
       def delete = File.delete(*[checkpoint, complete].select { File.exist?(_1) })
+
+      private
+
+      def draft(profile) = "#{@stem}.draft".tap { profile.write(_1, format: :firefox) }
     end
 
     class << self
