@@ -40,7 +40,7 @@ Pf2.profile { show "fork and exit!, profiled", forking.call }
 [64, 640].each { show "Stop and merge #{_1} children of 20 ms each", merge_ms(_1) }
 
 Dir.mktmpdir do |dir|
-  ENV["PF2_OUT"] = "#{dir}/out.json"
+  ENV["PF2_OUT"] = dir # Replacing one file each time would measure the disk.
   show "An empty script", command_ms(RbConfig.ruby, "-e", "")
   show "An empty script under pf2/auto", command_ms(RbConfig.ruby, "-I#{LIB}", "-rpf2/auto", "-e", "")
   show "An empty script under pf2 run", command_ms(RbConfig.ruby, "#{LIB}/../exe/pf2", "run", RbConfig.ruby, "-e", "")
