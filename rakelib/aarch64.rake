@@ -32,9 +32,11 @@ namespace :aarch64 do
 
   desc "Run the sampler's and the unwinder's Ruby tests, or those in TEST, under qemu-user"
   task ruby: :compile do
-    # The tests build their C fixtures with `cc`.
+    # The tests build their C fixtures with these.
     mkdir "#{stage}/bin"
-    ln_s "/usr/bin/aarch64-linux-gnu-gcc", "#{stage}/bin/cc"
+    { cc: "gcc", objcopy: "objcopy", strip: "strip" }.each do |name, tool|
+      ln_s "/usr/bin/aarch64-linux-gnu-#{tool}", "#{stage}/bin/#{name}"
+    end
     env = { "PATH" => "#{File.expand_path(stage)}/bin:#{ENV.fetch("PATH")}", "GEM_PATH" => nil, "RUBYLIB" => nil }
     Dir.chdir(stage) { Suite.run(ENV.fetch("TEST", "test/sampler test/native").split, env:, ruby: ruby.call) }
   end

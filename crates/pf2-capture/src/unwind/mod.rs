@@ -10,6 +10,7 @@ mod jit;
 mod memory;
 mod module;
 mod rule;
+mod signing;
 mod stack;
 mod system;
 mod tables;

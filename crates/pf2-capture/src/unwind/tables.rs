@@ -12,6 +12,7 @@ use core::slice;
 use core::sync::atomic::{AtomicI32, Ordering};
 
 use super::memory::{process_id, read_checked};
+use super::signing;
 
 /// Version 1, with 32-bit offsets and count: what every linker writes.
 const INDEX_FORMAT: [u8; 4] = [1, 0x1b, 0x03, 0x3b];
@@ -69,6 +70,9 @@ impl Tables {
         };
         let is_loaded = read_checked(self.source.start, copy)
             && copy.get(self.index_at - self.source.start..).is_some_and(|index| index.starts_with(&self.fingerprint));
+        if cfg!(target_arch = "aarch64") {
+            copy.get_mut(self.frames_at - self.source.start..).and_then(signing::blank_out);
+        }
         self.state.store(if is_loaded { READY } else { EMPTY }, Ordering::Release);
         is_loaded
     }
