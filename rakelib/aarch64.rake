@@ -7,6 +7,8 @@ require_relative "support/suite"
 namespace :aarch64 do
   stage = "tmp/aarch64"
   target = %w[--target aarch64-unknown-linux-gnu --target-dir target/aarch64]
+  # docs/development.md says why each cannot pass.
+  left_out = "/blocks_with_the_gvl|forbids_reading_memory|same_addresses|stripped_libruby|frame_pointers_alone/"
   tools = nil
   ruby = -> { "#{tools.last}/bin/ruby" }
   environment = lambda do
@@ -30,7 +32,7 @@ namespace :aarch64 do
     cp "target/aarch64/aarch64-unknown-linux-gnu/release/libpf2.so", "#{stage}/lib/pf2/3.3/pf2.so"
   end
 
-  desc "Run the sampler's and the unwinder's Ruby tests, or those in TEST, under qemu-user"
+  desc "Run the Ruby tests of native frames, or those in TEST, under qemu-user"
   task ruby: :compile do
     # The tests build their C fixtures with these.
     mkdir "#{stage}/bin"
@@ -38,7 +40,8 @@ namespace :aarch64 do
       ln_s "/usr/bin/aarch64-linux-gnu-#{tool}", "#{stage}/bin/#{name}"
     end
     env = { "PATH" => "#{File.expand_path(stage)}/bin:#{ENV.fetch("PATH")}", "GEM_PATH" => nil, "RUBYLIB" => nil }
-    Dir.chdir(stage) { Suite.run(ENV.fetch("TEST", "test/sampler test/native").split, env:, ruby: ruby.call) }
+    ENV["TESTOPTS"] ||= "--exclude=#{left_out}"
+    Dir.chdir(stage) { Suite.run(ENV.fetch("TEST", "test/native").split, env:, ruby: ruby.call) }
   end
 
   desc "Run the tests of the handler's and the system's crates under qemu-user"

@@ -12,6 +12,7 @@ module Installing
     stacks = profile.samples.map { |sample| sample.frames.map(&:name) }
     puts $LOADED_FEATURES.grep(/pf2\\.so/), profile.samples.sum(&:duration_ms)
     puts stacks.count { |names| names.drop_while { _1 != "Object#parse_and_store" }.include?("rb_hash_aref") }
+    puts profile.stats[:notes]
   RUBY
 
   # A space and a dollar sign are what break Makefiles.
@@ -34,9 +35,10 @@ module Installing
     outside!(*ruby, "--yjit", "-rpf2/auto", JOB, env: { "PF2_OUT" => "job.json", "PF2_TIME_MODE" => "cpu" })
     assert_includes outside!(*pf2, "top", "job.json").out, "Object#parse_and_store"
 
-    library, total_ms, woven = outside!(*ruby, "-rpf2", "-e", MEASURE, "job.json").out.lines(chomp: true)
+    library, total_ms, woven, *notes = outside!(*ruby, "-rpf2", "-e", MEASURE, "job.json").out.lines(chomp: true)
     assert_operator library, :start_with?, File.realpath(dir)
     assert_in_delta 1000, Float(total_ms), 100
+    assert_empty notes.grep(/safe points/)
     assert_operator Integer(woven), :>, 5, "rb_hash_aref should show under parse_and_store"
   end
 end
