@@ -182,6 +182,11 @@ impl<'p> Comparison<'p> {
 }
 
 impl Side<'_> {
+    /// By stack, its milliseconds per unit.
+    pub fn times(&self) -> impl Iterator<Item = (crate::StackId, f64)> {
+        each(&self.estimates).map(|(stack, estimate)| (stack, estimate.ms))
+    }
+
     pub(super) fn row(&self, stack: crate::StackId) -> usize {
         self.row_of[self.selection.tree.function(stack).index()]
     }
