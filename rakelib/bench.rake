@@ -9,6 +9,6 @@ namespace :bench do
 
   desc "Run each program in benches/"
   task ruby: :compile do
-    FileList["benches/*.rb"].each { ruby "-Ilib", _1 }
+    FileList["benches/*.rb"].each { ruby "--yjit", "-Ilib", _1 }
   end
 end
