@@ -130,7 +130,7 @@ fn state_frame_name(state: State) -> Option<&'static str> {
 }
 
 /// Spells out control characters, for formats whose readers print names straight to a terminal.
-fn printable(text: &str) -> Cow<'_, str> {
+pub(crate) fn printable(text: &str) -> Cow<'_, str> {
     if !text.contains(char::is_control) {
         return text.into();
     }
@@ -138,7 +138,7 @@ fn printable(text: &str) -> Cow<'_, str> {
     text.chars().map(spell).collect()
 }
 
-fn value_text(profile: &Profile, value: Value) -> Cow<'_, str> {
+pub(crate) fn value_text(profile: &Profile, value: Value) -> Cow<'_, str> {
     match value {
         Value::Nil => "nil".into(),
         Value::Bool(flag) => flag.to_string().into(),

@@ -25,7 +25,7 @@ fn render(ruby: &Ruby, arguments: &[Value]) -> Result<RString, Error> {
 
 fn diff(ruby: &Ruby, before: &RubyProfile, after: &RubyProfile) -> Result<RString, Error> {
     let (before, after) = (before.get().clone(), after.get().clone());
-    html(ruby, |out| page::write_diff(&before, &after, &Options::default(), out))
+    html(ruby, |out| page::write_diff(&before, &after, out))
 }
 
 fn html(ruby: &Ruby, write: impl FnOnce(&mut Vec<u8>) -> io::Result<()> + Send) -> Result<RString, Error> {
