@@ -5,7 +5,8 @@ use pf2_profile::query::{Grouping, Selection, Site};
 use pf2_profile::{Nanos, State};
 use serde::Serialize;
 
-const ROWS: usize = 10;
+/// Each row of waiters costs a pass over the samples. The flame graph of the holders has them all.
+const ROWS: usize = 5;
 
 #[derive(Serialize)]
 pub struct Gvl {
