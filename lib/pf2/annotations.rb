@@ -1,7 +1,5 @@
 # frozen_string_literal: true
 
-require_relative "vm_events"
-
 # Annotations put a program's own events on the timeline. `data` is a Hash, usually written as keywords; it is not
 # declared as such so that a call without any allocates nothing.
 module Pf2

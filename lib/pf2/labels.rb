@@ -8,7 +8,7 @@ module Pf2
       scope = Tracker.enter_labels(labels, false)
       yield
     ensure
-      Tracker.leave_labels(scope) if scope
+      Tracker.leave_labels(scope, nil) if scope
     end
 
     # Like `label`, for values that are known only later: what the block leaves in the Hash holds for all its samples.
@@ -16,7 +16,7 @@ module Pf2
       scope = Tracker.enter_labels(labels, true)
       yield labels
     ensure
-      Tracker.leave_labels(scope) if scope
+      Tracker.leave_labels(scope, labels) if scope
     end
   end
 end

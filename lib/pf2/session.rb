@@ -17,6 +17,7 @@ module Pf2
       @options = Options.check(**options)
       OnDemand.load("family")
       OnDemand.load("lifecycle")
+      OnDemand.load("vm_events")
     end
 
     def running? = @recorder&.running? || false
@@ -98,6 +99,7 @@ module Pf2
 
     def after_fork
       @inherited = true
+      Recorder.remove_hooks
       return Lifecycle.unsubscribe(self) unless follows_fork?
 
       @family.join

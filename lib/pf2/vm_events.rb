@@ -5,22 +5,21 @@ module Pf2
   # tracing :class or :call would. The extension calls these methods.
   module VmEvents
     # Asking a thread for its name is a method call, which the sampler may not make when it needs the name.
+    # This replaces the method in place: a prepended module would recurse once a library had aliased it.
     module ThreadNames
       def name=(name)
-        super
+        pf2_original_rename(name)
         Tracker.thread_renamed(self, self.name)
       end
     end
 
-    # Reports each class that is defined with a name.
+    # Reports each class that is defined with a name. A constant in here would be seen from every singleton class.
     module Classes
-      NAME = Module.instance_method(:name)
-
       private
 
       def inherited(subclass)
         super
-        name = NAME.bind_call(subclass) if Tracker.wanted? && Ractor.current == Ractor.main
+        name = Module.instance_method(:name).bind_call(subclass) if Tracker.wanted?
         Tracker.class_defined(name) if name
       end
     end
@@ -42,11 +41,13 @@ module Pf2
         return if @compiles
 
         @compiles = TracePoint.new(:script_compiled) do |event|
+          next event.disable unless Tracker.wanted? # As in a forked child that is not profiled.
+
           Tracker.compiled(event.instruction_sequence.path, !event.eval_script.nil?)
         end
-        Thread.prepend(ThreadNames)
-        Class.prepend(Classes)
-        Kernel.singleton_class.prepend(Continuations)
+        wrap_thread_names
+        Object.extend(Classes)
+        Kernel.extend(Continuations)
         Tracker.continuations_loaded if Kernel.respond_to?(:callcc)
       end
 
@@ -59,6 +60,15 @@ module Pf2
       end
 
       private
+
+      def wrap_thread_names
+        original = Thread.instance_method(:name=)
+        original = original.super_method until original.owner == Thread
+        Thread.define_method(:pf2_original_rename, original)
+        Thread.send(:private, :pf2_original_rename)
+        Thread.remove_method(:name=)
+        Thread.define_method(:name=, ThreadNames.instance_method(:name=))
+      end
 
       def jit_stats
         if defined?(RubyVM::YJIT) && RubyVM::YJIT.enabled? then RubyVM::YJIT.runtime_stats

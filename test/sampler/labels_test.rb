@@ -26,6 +26,11 @@ class LabelsTest < SamplerCase
     assert_equal [{ a: 1, b: "inner", c: "1..2", d: 0.5 }], labels_under(profile, "LabelsTest#plain")
   end
 
+  def test_a_label_keeps_the_text_that_it_was_given
+    buffer = +""
+    assert_labels_match(record { %w[red blue].each { |name| Pf2.label(colour: buffer.replace(name)) { 4.times { send(name) } } } })
+  end
+
   def test_a_late_label_holds_for_samples_that_were_collected_before_it_was_known
     profile = record do
       Pf2.late_label(endpoint: "unknown") do |labels|

@@ -67,6 +67,9 @@ impl Recorder {
             let sampler = Sampler::get(ruby)?;
             events::tell_ruby(ruby, "install")?;
             let run = Run { sampler, session: this.new_session(ruby)?, _lttng: lttng.map(Arc::new) };
+            if !LIVE.is_on() && settings::has_other_ractors(ruby)? {
+                run.session.note("Threads of Ractors that were already running appear only once they next wait.");
+            }
             if this.is_running() {
                 return Err(pf2_error(ruby, "this session is already running"));
             }
@@ -111,7 +114,10 @@ impl Recorder {
     }
 
     fn resume(ruby: &Ruby, this: &Self) -> Result<(), Error> {
-        guard(ruby, || this.running(ruby).and_then(|run| run.record(ruby, Change::Resume(&run.session))))
+        guard(ruby, || {
+            settings::refuse_the_unsafe(ruby, &this.settings)?;
+            this.running(ruby).and_then(|run| run.record(ruby, Change::Resume(&run.session)))
+        })
     }
 }
 
@@ -128,7 +134,10 @@ impl Run {
             adopt_threads(ruby, self.sampler)?;
         }
         if let Some(helper) = aftermath.helper {
-            without_gvl(ruby, || Ticker::join(helper));
+            without_gvl(ruby, || {
+                Ticker::join(helper);
+                self.session.empty_inbox(self.sampler);
+            });
         }
         events::tell_ruby(ruby, if LIVE.is_on() { "enable" } else { "disable" })
     }
@@ -159,6 +168,13 @@ impl Run {
     }
 }
 
+/// For a forked child that does not go on sampling.
+fn remove_hooks(ruby: &Ruby) {
+    if !LIVE.is_on() {
+        events::set_hooks(ruby, None);
+    }
+}
+
 /// What this Ruby and kernel allow, for `pf2 doctor`.
 fn capabilities(ruby: &Ruby) -> Result<RHash, Error> {
     let (found, sampler) = (ruby.hash_new(), Sampler::get(ruby)?);
@@ -176,6 +192,7 @@ pub fn define(ruby: &Ruby, pf2: RModule) -> Result<(), Error> {
     let class = pf2.define_class("Recorder", ruby.class_object())?;
     class.define_singleton_method("new", function!(Recorder::new, 1))?;
     class.define_singleton_method("capabilities", function!(capabilities, 0))?;
+    class.define_singleton_method("remove_hooks", function!(remove_hooks, 0))?;
     class.define_method("start", method!(Recorder::start, 0))?;
     class.define_method("stop", method!(Recorder::stop, 0))?;
     class.define_method("pause", method!(Recorder::pause, 0))?;

@@ -61,11 +61,14 @@ pub fn refuse_the_unsafe(ruby: &Ruby, settings: &Settings) -> Result<(), Error> 
         let why = "the system's unwinder takes locks here, and could deadlock in a signal handler";
         return Err(pf2_error(ruby, format_args!("cannot use unwinder: :backtrace: {why}; use :framehop")));
     }
-    let ractors = || ruby.class_object().const_get::<_, RClass>("Ractor")?.funcall::<_, _, u64>("count", ());
-    if settings.allocations.is_some() && ractors()? > 1 {
+    if settings.allocations.is_some() && has_other_ractors(ruby)? {
         return Err(pf2_error(ruby, "cannot sample allocations while other Ractors run: Ruby may crash in the hook"));
     }
     Ok(())
+}
+
+pub fn has_other_ractors(ruby: &Ruby) -> Result<bool, Error> {
+    Ok(ruby.class_object().const_get::<_, RClass>("Ractor")?.funcall::<_, _, u64>("count", ())? > 1)
 }
 
 /// For a session that starts now.

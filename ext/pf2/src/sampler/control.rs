@@ -140,6 +140,10 @@ impl Sampler {
         }
         let config = control.config.insert(config);
         self.refresh_modules();
+        if control.helper.is_none() {
+            // Those that there were are gone, or else allocations have been refused.
+            LIVE.forget_ractors();
+        }
         self.lanes.use_unwinder(config.unwinder);
         lock(&self.collector).limit_to(config.batch_bytes);
         self.chores.expect_checkpoints(config.checkpoints);

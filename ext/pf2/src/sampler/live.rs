@@ -66,6 +66,10 @@ impl Live {
         self.ractors.store(true, Relaxed);
     }
 
+    pub(super) fn forget_ractors(&self) {
+        self.ractors.store(false, Relaxed);
+    }
+
     pub(super) fn has_ractors(&self) -> bool {
         self.ractors.load(Relaxed)
     }

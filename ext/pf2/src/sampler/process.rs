@@ -43,7 +43,7 @@ impl Host {
         }
         // These run Ruby code and so other threads, which rules out doing them under the cell's lock.
         let (has_view, origins) = (view_check::view_matches(ruby)?, Origins::find(ruby)?);
-        let (interpreter, figures) = (Interpreter::locate(ruby), gc::Figures::new(ruby));
+        let (interpreter, figures) = (Interpreter::locate(ruby)?, gc::Figures::new(ruby));
         let job = Job::register(ruby, chores::job);
         let job = job.ok_or_else(|| pf2_error(ruby, "other extensions have used up all of Ruby's postponed jobs"))?;
         Ok(HOST.get_or_init(|| {
@@ -102,6 +102,7 @@ extern "C" fn in_forked_child() {
     LIVE.turn_off();
     SAMPLER.abandon();
     events::journal::JOURNAL.abandon();
+    threads::disown_inherited_slots();
     threads::close_inherited_perf_events();
 }
 

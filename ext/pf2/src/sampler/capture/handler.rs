@@ -10,6 +10,7 @@ use pf2_capture::unwind::Registers;
 use pf2_native::signal::Sender;
 
 use super::Vantage;
+use crate::sampler::chores::Chore;
 use crate::sampler::tally::Miss;
 use crate::sampler::threads::{Books, Overflow, Phase, Seat, Slot, find_perf_event};
 use crate::sampler::{LIVE, Sampler};
@@ -51,9 +52,18 @@ fn handle(handler: &InHandler, sampler: &Sampler, seat: &Seat, trigger: Trigger)
     // A signal can outlive its timer, and the seat be another thread's by now.
     let books = &mut *slot.books.try_hold().filter(|books| books.tid() == Some(clock::own_tid()))?;
     seat.signalled_at.store(now.nanos, Relaxed);
-    // The GC's own hooks measure this time.
-    if books.gc_step.is_some() {
-        return None;
+    if gc::is_running() {
+        // The GC's hooks measure this time.
+        if books.gc_step.is_some() {
+            return None;
+        }
+        if slot.thread() != 0 && slot.phase() != Phase::Holding {
+            sampler.tally.missed(Miss::DuringGc);
+            return None;
+        }
+    } else if books.gc_step.take().is_some() {
+        // The hooks fell silent in mid-step, and a batch revives them.
+        sampler.chores.want(Chore::SendBatch);
     }
     if matches!(trigger, Trigger::TaskClock) {
         books.quota += LIVE.interval() + LIVE.interval() / 16;

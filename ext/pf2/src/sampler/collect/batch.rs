@@ -26,6 +26,7 @@ use crate::vm::naming;
 
 /// Above any Thread's object id.
 const FOREIGN_IDS: u64 = 1 << 40;
+const OTHER_RACTOR_IDS: u64 = 1 << 42;
 
 #[derive(Clone, Copy)]
 pub enum Occasion<'a> {
@@ -86,6 +87,7 @@ impl Sampler {
         let began = clock::now();
         let _unsampled = allocations::Unsampled::begin(ruby);
         self.refresh_modules();
+        events::revive_hooks(ruby);
         let batch = Arc::new(self.name_batch(ruby, control, occasion));
         let reader = if let Occasion::Settlement { reader } = occasion { reader } else { None };
         let unfinished = reader.map(|_| Arc::new(journal::unfinished_spans(batch.until)));
@@ -118,7 +120,7 @@ impl Sampler {
                 let identity = lock(&self.threads).identity(serial).cloned();
                 // A thread that has ended since it was settled is settled again, for good, by the next batch.
                 let identity = identity.map(|it| Identity { ended_at: ended.get(&serial).copied(), ..it });
-                identity.map(|identity| vacant.insert(namer.thread(identity)));
+                identity.map(|identity| vacant.insert(namer.thread(serial, identity)));
             }
         }
         control.open_labels.read_again(ruby, until);
@@ -194,13 +196,17 @@ impl Namer<'_> {
         frame.map(|frame| Frame { line: frame.file.and_then(|_| naming::line(ruby, raw)), ..frame })
     }
 
-    fn thread(&mut self, identity: Identity) -> ThreadInfo {
+    fn thread(&mut self, serial: u32, identity: Identity) -> ThreadInfo {
         let block = identity.block.and_then(|block| self.frame(block));
         let is_main = identity.thread == self.ruby.thread_main().as_raw();
         // SAFETY: the registry has the thread pinned, and the id of a Thread cannot fail.
         let object_id =
             || Fixnum::from_value(unsafe { Value::from_raw(rb_sys::rb_obj_id(identity.thread)) })?.to_u64().ok();
-        let id = if identity.thread == 0 { FOREIGN_IDS + identity.tid as u64 } else { object_id().unwrap_or(0) };
+        let id = match identity {
+            Identity { thread: 0, tid, .. } => FOREIGN_IDS + tid as u64,
+            Identity { ractor: 0, .. } => object_id().unwrap_or(0),
+            _ => OTHER_RACTOR_IDS + u64::from(serial),
+        };
         let birthplace = block.and_then(|block| Some((self.texts[block.file?].rsplit('/').next()?, block.line?)));
         let name = identity.name.clone().unwrap_or_else(|| match birthplace {
             _ if is_main => "main".into(),

@@ -3,18 +3,18 @@
 use std::sync::{Arc, Mutex};
 
 use magnus::Ruby;
-use pf2_profile::Value;
 use rb_sys::VALUE;
 
 use crate::sampler::events::labels::Scope;
 use crate::sampler::process::lock;
+use crate::vm::fields::Pair;
 
 /// How long samples wait for a late label, which is mostly the length of a request.
 const PATIENCE: u64 = 10_000_000_000;
 
 #[derive(Default)]
 pub struct LabelSet {
-    pub pairs: Vec<(String, Value<String>)>,
+    pub pairs: Vec<Pair>,
     /// A value may yet change.
     pub is_open: bool,
 }
@@ -54,12 +54,10 @@ fn read(ruby: &Ruby, scope: VALUE) -> LabelSet {
     // SAFETY: the collector has the scope pinned.
     for scope in std::iter::successors(unsafe { Scope::from_raw(ruby, scope) }, Scope::outer) {
         set.is_open |= scope.is_open();
-        scope.each_label(|key, value| {
-            if set.pairs.iter().all(|(known, _)| known != key) {
-                set.pairs.push((key.into(), value.map_text(|text| text.to_string())));
-            }
-        });
+        set.pairs.extend(scope.labels(ruby));
     }
     set.pairs.sort_by(|(a, _), (b, _)| a.cmp(b));
+    // Inner scopes came first, and win.
+    set.pairs.dedup_by(|(a, _), (b, _)| a == b);
     set
 }

@@ -14,7 +14,7 @@ use rustc_hash::FxHashMap;
 
 use crate::sampler::capture::Vantage;
 use crate::sampler::chores::Chore;
-use crate::sampler::process::{contain, lock, overflow_now_if_at_all};
+use crate::sampler::process::{contain, lock};
 use crate::sampler::threads::Slot;
 use crate::sampler::{Config, LIVE, Sampler};
 use crate::vm::hooks::{EventHook, VmEvent};
@@ -56,11 +56,15 @@ impl Survivors {
     }
 }
 
-pub(super) fn configure(ruby: &Ruby, sampler: &Sampler, config: Option<&Config>) {
+pub(super) fn set_hooks(ruby: &Ruby, config: Option<&Config>) {
+    let config = config.filter(|_| !LIVE.has_ractors());
+    NEW_HOOK.set(ruby, config.is_some_and(|config| config.allocations.is_some()));
+    FREE_HOOK.set(ruby, config.is_some_and(|config| config.retained));
+}
+
+pub(super) fn configure(sampler: &Sampler, config: Option<&Config>) {
     let rate = config.and_then(|config| config.allocations).unwrap_or(0);
     let follows = config.is_some_and(|config| config.retained);
-    NEW_HOOK.set(ruby, rate > 0);
-    FREE_HOOK.set(ruby, follows);
     let mut survivors = lock(&sampler.survivors);
     survivors.follows = follows;
     if !follows {
@@ -75,7 +79,8 @@ pub(super) fn configure(ruby: &Ruby, sampler: &Sampler, config: Option<&Config>)
 /// Another Ractor's GC can mark a half-built object during the hook. Returns a note if this ended the sampling.
 pub(super) fn stop_for_ractors(ruby: &Ruby, sampler: &Sampler) -> Option<String> {
     (LIVE.has_ractors() && lock(&sampler.survivors).rate > 0).then(|| {
-        configure(ruby, sampler, None);
+        set_hooks(ruby, None);
+        configure(sampler, None);
         "Allocation sampling ended when a Ractor was created, as it is not safe beside one.".into()
     })
 }
@@ -106,13 +111,14 @@ unsafe extern "C" fn allocated(_: VALUE, event: VmEvent) {
 #[inline(never)]
 fn sample(event: &VmEvent) {
     let Some((sampler, slot)) = Sampler::running().zip(Slot::current()) else { return };
-    if IS_OWN_WORK.load(Relaxed) {
+    // The VM holds its lock around this hook, and would hang if the stack overflowed here.
+    // SAFETY: a Ruby thread is running.
+    if IS_OWN_WORK.load(Relaxed) || unsafe { rb_sys::ruby_stack_check() } != 0 {
         return;
     }
     if LIVE.has_ractors() {
         return sampler.chores.want(Chore::SendBatch);
     }
-    overflow_now_if_at_all();
     contain(|| {
         let mut survivors = lock(&sampler.survivors);
         let (time, count) = (clock::now().max(survivors.last_time + 1), survivors.stride);

@@ -1,7 +1,9 @@
 //! Hooks around each step of the GC, on the thread that runs it. They may not touch Ruby.
 
-use std::borrow::Cow;
+use std::sync::atomic::AtomicU64;
+use std::sync::atomic::Ordering::Relaxed;
 
+use magnus::Ruby;
 use pf2_capture::account::{Absence, Clocks};
 use pf2_capture::clock;
 use pf2_capture::unwind::Registers;
@@ -20,8 +22,22 @@ use crate::vm::hooks::{EventHook, VmEvent};
 /// Sweeping takes thousands of shorter steps a second. They are in the samples, but get no marker.
 const SHORTEST_MARKED_STEP: u64 = 500_000;
 
-pub static HOOKS: [EventHook; 2] =
+static HOOKS: [EventHook; 2] =
     [EventHook::new(RUBY_INTERNAL_EVENT_GC_ENTER, enter), EventHook::new(RUBY_INTERNAL_EVENT_GC_EXIT, exit)];
+
+/// The GC's count when a hook last ran.
+static LAST_SEEN: AtomicU64 = AtomicU64::new(0);
+
+pub fn follow(ruby: &Ruby, on: bool) {
+    HOOKS.iter().for_each(|hook| hook.set(ruby, on));
+}
+
+/// Before Ruby 4.0, freeing a Ractor silences all of the GC's hooks (bug 19112). Adding one brings them back.
+pub fn revive_hooks(ruby: &Ruby) {
+    if LAST_SEEN.swap(gc::count(), Relaxed) != gc::count() {
+        [false, true].into_iter().for_each(|on| follow(ruby, on));
+    }
+}
 
 unsafe extern "C" fn enter(_: VALUE, _: VmEvent) {
     contain(|| {
@@ -35,6 +51,7 @@ unsafe extern "C" fn enter(_: VALUE, _: VmEvent) {
 unsafe extern "C" fn exit(_: VALUE, _: VmEvent) {
     contain(|| {
         probes::emit(&Event::GcEnd);
+        LAST_SEEN.store(gc::count(), Relaxed);
         if let Some((sampler, slot)) = Sampler::running().zip(Slot::current())
             && let Some(step) = charge_step(sampler, slot)
             && (step.count != gc::count() || clock::now() - step.began.wall >= SHORTEST_MARKED_STEP)
@@ -62,10 +79,11 @@ fn mark_pause(sampler: &Sampler, slot: &Slot, step: GcStep) {
     let phase = if step.count == gc::count() { "continued" } else { "start" };
     let data = [("kind", if is_major { "major" } else { "minor" }), ("reason", reason), ("step", phase)];
     let mut journal = journal::open();
-    let data =
-        journal.page.fields(|add| data.into_iter().for_each(|(key, text)| add(key, Value::Text(Cow::Borrowed(text)))));
-    let name = journal.page.name("GC");
-    journal.page.add(slot.serial(), MarkerKind::Gc, name, (step.began.wall, Some(clock::now())), data, 0);
+    if journal.has_room() {
+        let (name, data) =
+            (journal.page.name("GC"), journal.page.fields(&data.map(|(key, text)| (key, Value::Text(text)))));
+        journal.page.add(slot.serial(), MarkerKind::Gc, name, (step.began.wall, Some(clock::now())), data, 0);
+    }
     drop(journal);
     super::count_heap(sampler);
 }

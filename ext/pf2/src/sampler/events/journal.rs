@@ -1,6 +1,6 @@
 //! Where markers and counter readings wait for the next batch, and open spans for their end.
 //!
-//! GC hooks write here, so whoever holds the journal makes no Ruby object meanwhile.
+//! GC hooks write here, holding the VM's lock, so whoever holds the journal makes no call to Ruby meanwhile.
 
 use std::mem::take;
 use std::sync::{Mutex, MutexGuard};
@@ -17,6 +17,8 @@ use crate::sampler::threads::Ended;
 /// A batch is asked for beyond the first. The second is reached only while the main Ractor runs no Ruby.
 const PAGE_BYTES: usize = 1 << 20;
 const MOST_PAGE_BYTES: usize = 16 << 20;
+/// Beyond this the oldest open spans are taken for abandoned.
+const MOST_CARRIED_BYTES: usize = 2 << 20;
 
 /// Outside tracers get spans with no sampler, so this is not part of one.
 pub static JOURNAL: PerProcess<Mutex<Journal>> = PerProcess::new();
@@ -26,6 +28,8 @@ pub struct Journal {
     pub page: Page,
     /// Oldest first. Their names and data are on `page`.
     pub open_spans: Vec<OpenSpan>,
+    /// What the page began with, which turning it would not free.
+    carried_bytes: usize,
 }
 
 #[derive(Clone, Copy)]
@@ -49,7 +53,7 @@ impl Journal {
     /// Call before writing to the page. False means that nothing more may be written.
     #[inline]
     pub fn has_room(&mut self) -> bool {
-        self.page.bytes() < PAGE_BYTES || self.make_room()
+        self.page.bytes() < self.carried_bytes + PAGE_BYTES || self.make_room()
     }
 
     #[cold]
@@ -72,10 +76,19 @@ impl Journal {
         self.page.lose("unfinished_span");
     }
 
+    pub fn give_up_on_oldest(&mut self, count: usize) {
+        let (oldest, now): (Vec<_>, _) = (self.open_spans.drain(..count).collect(), clock::now());
+        oldest.into_iter().for_each(|span| self.give_up_on(span, now));
+    }
+
     fn turn_page(&mut self, ended: &Ended) -> Page {
         let orphans: Vec<_> = self.open_spans.extract_if(.., |span| ended.contains_key(&span.thread)).collect();
         orphans.into_iter().for_each(|span| self.give_up_on(span, ended[&span.thread]));
-        let next = self.carried_over();
+        let mut next = self.carried_over();
+        while next.carried_bytes > MOST_CARRIED_BYTES {
+            self.give_up_on_oldest(self.open_spans.len().div_ceil(4));
+            next = self.carried_over();
+        }
         std::mem::replace(self, next).page
     }
 
@@ -84,10 +97,11 @@ impl Journal {
         let (old, mut page) = (&self.page, Page::default());
         let carry = |&span: &OpenSpan| OpenSpan {
             name: page.name(old.text(span.name)),
-            data: page.fields(|add| old.replay(span.data, add)),
+            data: page.fields(&old.pairs(span.data)),
             ..span
         };
-        Self { open_spans: self.open_spans.iter().map(carry).collect(), page }
+        let open_spans = self.open_spans.iter().map(carry).collect();
+        Self { open_spans, carried_bytes: page.bytes(), page }
     }
 }
 

@@ -1,17 +1,15 @@
 //! Labels live in a fiber-local variable. A thread's slot shows those of its running fiber to the handler.
 
-use std::borrow::Cow;
 use std::sync::atomic::{AtomicBool, Ordering};
 
 use magnus::rb_sys::{AsRawId, AsRawValue, FromRawValue};
 use magnus::value::{LazyId, ReprValue};
 use magnus::{Error, RArray, RHash, Ruby, Value};
-use pf2_profile::Value as Field;
 use rb_sys::{RUBY_EVENT_FIBER_SWITCH, VALUE};
 
 use crate::sampler::Sampler;
 use crate::sampler::threads::Slot;
-use crate::vm::fields;
+use crate::vm::fields::{Pair, Pairs};
 use crate::vm::hooks::{EventHook, VmEvent, current_thread, view_of};
 use crate::vm::job::in_main_ractor;
 use crate::vm::memory::Direct;
@@ -21,9 +19,14 @@ static FIBER_HOOK: EventHook = EventHook::new(RUBY_EVENT_FIBER_SWITCH, fiber_swi
 /// A program that has no labels pays nothing for its fibers.
 static IN_USE: AtomicBool = AtomicBool::new(false);
 
-/// One `Pf2.label` block: its Hash, the scope around it, and whether its values may yet change.
+/// One `Pf2.label` block, as an Array of the three parts below.
 #[derive(Clone, Copy)]
 pub struct Scope(RArray);
+
+const PAIRS: isize = 0;
+const OUTER: isize = 1;
+/// False once the values are final. Until then the program's Hash, or true if that is another Ractor's to read.
+const LATE: isize = 2;
 
 impl Scope {
     /// # Safety
@@ -37,22 +40,18 @@ impl Scope {
         self.0.entry(index).ok()
     }
 
-    fn hash(&self) -> Option<RHash> {
-        RHash::from_value(self.part(0)?)
-    }
-
     pub fn outer(&self) -> Option<Self> {
-        RArray::from_value(self.part(1)?).map(Self)
+        RArray::from_value(self.part(OUTER)?).map(Self)
     }
 
     pub fn is_open(&self) -> bool {
-        self.part(2).is_some_and(ReprValue::to_bool)
+        self.part(LATE).is_some_and(ReprValue::to_bool)
     }
 
-    pub fn each_label(&self, visit: impl FnMut(&str, Field<Cow<str>>)) {
-        if let Some(hash) = self.hash() {
-            fields::each(hash, visit);
-        }
+    /// The values that it has by now. For the main Ractor; runs no Ruby.
+    pub fn labels(&self, ruby: &Ruby) -> Vec<Pair> {
+        let late = self.part(LATE).and_then(RHash::from_value).and_then(|hash| Pairs::of_plain(ruby, hash).ok());
+        late.or_else(|| RArray::from_value(self.part(PAIRS)?).map(Pairs)).map(Pairs::read).unwrap_or_default()
     }
 }
 
@@ -62,10 +61,10 @@ fn scope_of(ruby: &Ruby, thread: VALUE) -> Value {
 }
 
 /// Returns the scope, for `leave`.
-pub fn enter(ruby: &Ruby, labels: RHash, is_open: bool) -> Result<RArray, Error> {
-    let labels = if is_open { labels } else { fields::made_plain(ruby, labels)? };
+pub fn enter(ruby: &Ruby, labels: RHash, is_late: bool) -> Result<RArray, Error> {
+    let late = if is_late && in_main_ractor(ruby) { labels.as_value() } else { ruby.into_value(is_late) };
     let scope =
-        ruby.ary_new_from_values(&[labels.as_value(), scope_of(ruby, current_thread()), ruby.into_value(is_open)]);
+        ruby.ary_new_from_values(&[Pairs::of(ruby, labels)?.0.as_value(), scope_of(ruby, current_thread()), late]);
     if !IN_USE.load(Ordering::Relaxed) && in_main_ractor(ruby) {
         IN_USE.store(true, Ordering::Relaxed);
         follow_fibers(ruby, Sampler::running().is_some());
@@ -74,11 +73,12 @@ pub fn enter(ruby: &Ruby, labels: RHash, is_open: bool) -> Result<RArray, Error>
     Ok(scope)
 }
 
-pub fn leave(ruby: &Ruby, scope: RArray) -> Result<(), Error> {
-    set(ruby, scope.entry(1)?)?;
-    if let Some(labels) = Scope(scope).hash().filter(|_| Scope(scope).is_open()) {
-        scope.store(2, false)?;
-        scope.store(0, fields::made_plain(ruby, labels)?)?;
+/// `late` has the final values of a late scope.
+pub fn leave(ruby: &Ruby, scope: RArray, late: Option<RHash>) -> Result<(), Error> {
+    set(ruby, scope.entry(OUTER)?)?;
+    if let Some(labels) = late {
+        scope.store(PAIRS, Pairs::of(ruby, labels)?.0)?;
+        scope.store(LATE, false)?;
     }
     Ok(())
 }

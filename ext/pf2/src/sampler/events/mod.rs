@@ -11,17 +11,25 @@ use magnus::value::ReprValue;
 use magnus::{Error, Module, RModule, Ruby, Value};
 use pf2_native::tasks;
 
+pub(super) use gc::revive_hooks;
+
 use super::{Config, LIVE, Sampler};
 use crate::vm::job;
 
 /// Sets the VM's event hooks to match. `None` is for when sampling ends.
 pub(super) fn configure(ruby: &Ruby, sampler: &Sampler, config: Option<&Config>) {
-    gc::HOOKS.iter().for_each(|hook| hook.set(ruby, config.is_some()));
-    labels::follow_fibers(ruby, config.is_some());
-    allocations::configure(ruby, sampler, config);
+    set_hooks(ruby, config);
+    allocations::configure(sampler, config);
     if config.is_none() {
         journal::turn_page(&Default::default());
     }
+}
+
+/// A forked child inherits the hooks, whether or not it goes on sampling.
+pub fn set_hooks(ruby: &Ruby, config: Option<&Config>) {
+    gc::follow(ruby, config.is_some());
+    labels::follow_fibers(ruby, config.is_some());
+    allocations::set_hooks(ruby, config);
 }
 
 /// What a profile should say of how it was sampled.

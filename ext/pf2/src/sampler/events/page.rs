@@ -1,7 +1,5 @@
 //! The markers and counter readings of one batch. Times are monotonic, and threads are known by their serials.
 
-use std::borrow::Cow;
-
 use pf2_profile::{
     Counter, Fields, FieldsId, Id, Loss, Marker, MarkerKind, Nanos, Profile, Table, TextId, Texts, Value,
 };
@@ -9,9 +7,6 @@ use pf2_profile::{
 /// The budget of each name, key and value. Longer text is cut, and further keys are left out.
 const MOST_BYTES: usize = 2048;
 const MOST_KEYS: usize = 32;
-
-/// Takes one key and value.
-pub type AddField<'a> = &'a mut dyn FnMut(&str, Value<Cow<str>>);
 
 #[derive(Default)]
 pub struct Page {
@@ -59,18 +54,19 @@ impl Page {
         &self.texts[id]
     }
 
-    pub fn fields(&mut self, fill: impl FnOnce(AddField)) -> Option<FieldsId> {
+    pub fn fields<K: AsRef<str>, T: AsRef<str>>(&mut self, pairs: &[(K, Value<T>)]) -> Option<FieldsId> {
+        if pairs.is_empty() {
+            return None;
+        }
         self.pairs.clear();
-        fill(&mut |key, value| {
-            if self.pairs.len() == MOST_KEYS {
-                return self.lose("annotation_cut");
-            }
-            let pair = (self.name(key), value.map_text(|text| self.name(text)));
+        for (key, value) in pairs.iter().take(MOST_KEYS) {
+            let pair = (self.name(key.as_ref()), value.map_text(|text| self.name(text.as_ref())));
             self.pairs.retain(|(known, _)| *known != pair.0);
             self.pairs.push(pair);
-        });
+        }
+        (MOST_KEYS..pairs.len()).for_each(|_| self.lose("annotation_cut"));
         let pairs = self.pairs.as_slice();
-        (!pairs.is_empty()).then(|| self.fields.find(pairs).unwrap_or_else(|| self.fields.intern(pairs.into())))
+        Some(self.fields.find(pairs).unwrap_or_else(|| self.fields.intern(pairs.into())))
     }
 
     pub fn with_flag(&mut self, data: Option<FieldsId>, flag: &str) -> Option<FieldsId> {
@@ -79,11 +75,9 @@ impl Page {
         Some(self.fields.intern(pairs.chain([(flag, Value::Bool(true))]).collect()))
     }
 
-    /// Passes on the pairs of `data`, for the fields of another page.
-    pub fn replay(&self, data: Option<FieldsId>, add: AddField) {
-        for (key, value) in data.iter().flat_map(|&data| &self.fields[data]) {
-            add(self.text(*key), value.map_text(|&text| Cow::Borrowed(self.text(text))));
-        }
+    pub fn pairs(&self, data: Option<FieldsId>) -> Vec<(&str, Value<&str>)> {
+        let pairs = data.into_iter().flat_map(|data| &self.fields[data]);
+        pairs.map(|(key, value)| (self.text(*key), value.map_text(|&text| self.text(text)))).collect()
     }
 
     pub fn add(

@@ -1,10 +1,10 @@
 //! The program's own annotations, and the VM events that Ruby code reports. Each goes to the journal and to tracers.
 
 use magnus::rb_sys::AsRawValue;
-use magnus::{Error, RHash, RString, Ruby, Value};
+use magnus::{Error, RString, Ruby, Value};
 use pf2_capture::clock;
 use pf2_native::probes::{self, Event};
-use pf2_profile::{FieldsId, MarkerKind};
+use pf2_profile::{MarkerKind, Value as Field};
 
 use super::journal::{self, Journal, OpenSpan};
 use super::labels::fiber_context;
@@ -21,32 +21,6 @@ pub fn are_wanted() -> bool {
     LIVE.is_on() || probes::attached()
 }
 
-/// An annotation's arguments, once all that could run Ruby has been done.
-struct Arguments {
-    name: RString,
-    data: Option<RHash>,
-}
-
-impl Arguments {
-    fn new(ruby: &Ruby, name: Value, data: Value) -> Result<Self, Error> {
-        Ok(Self { name: fields::text_of(name)?, data: plain_data(ruby, data)? })
-    }
-
-    fn with_name<T>(&self, use_name: impl FnOnce(&str) -> T) -> T {
-        // SAFETY: nothing in this file runs Ruby while it has a name.
-        use_name(&unsafe { borrow_utf8(&self.name) })
-    }
-}
-
-fn plain_data(ruby: &Ruby, data: Value) -> Result<Option<RHash>, Error> {
-    RHash::from_value(data).map(|data| fields::made_plain(ruby, data)).transpose()
-}
-
-fn write_data(journal: &mut Journal, data: Option<RHash>) -> Option<FieldsId> {
-    let data = data?;
-    journal.page.fields(|add| fields::each(data, add))
-}
-
 /// The calling thread's serial, which is 0 when it is not being sampled, and a number for its fiber.
 fn whereabouts(ruby: &Ruby) -> (u32, u32) {
     let (sampler, slot) = (Sampler::running(), Slot::current());
@@ -57,27 +31,40 @@ fn whereabouts(ruby: &Ruby) -> (u32, u32) {
     (slot.map_or(0, Slot::serial), (fiber >> 4) as u32)
 }
 
-fn write(ruby: &Ruby, kind: MarkerKind, arguments: &Arguments, times: (u64, Option<u64>)) {
-    let (thread, fiber) = whereabouts(ruby);
+/// `text` is borrowed from Ruby, so `work` makes no call to it.
+fn with_text<T>(text: RString, work: impl FnOnce(&str) -> T) -> T {
+    // SAFETY: see above.
+    let result = work(&unsafe { borrow_utf8(&text) });
+    std::hint::black_box(text);
+    result
+}
+
+fn write<K: AsRef<str>, T: AsRef<str>>(
+    (thread, fiber): (u32, u32),
+    kind: MarkerKind,
+    name: &str,
+    times: (u64, Option<u64>),
+    data: &[(K, Field<T>)],
+) {
     let mut journal = journal::open();
     if thread != 0 && journal.has_room() {
-        let (name, data) =
-            (arguments.with_name(|name| journal.page.name(name)), write_data(&mut journal, arguments.data));
+        let (name, data) = (journal.page.name(name), journal.page.fields(data));
         journal.page.add(thread, kind, name, times, data, fiber);
     }
 }
 
 pub fn mark(ruby: &Ruby, name: Value, data: Value) -> Result<(), Error> {
-    let arguments = Arguments::new(ruby, name, data)?;
-    arguments.with_name(|name| probes::emit(&Event::Mark { name }));
-    write(ruby, MarkerKind::Mark, &arguments, (clock::now(), None));
+    let (name, data, place) = (fields::text_of(name)?, fields::read(data)?, whereabouts(ruby));
+    with_text(name, |name| {
+        probes::emit(&Event::Mark { name });
+        write(place, MarkerKind::Mark, name, (clock::now(), None), &data);
+    });
     Ok(())
 }
 
 pub fn count(name: Value, value: f64) -> Result<(), Error> {
-    let arguments = Arguments { name: fields::text_of(name)?, data: None };
     if value.is_finite() {
-        arguments.with_name(|name| {
+        with_text(fields::text_of(name)?, |name| {
             probes::emit(&Event::Count { name, value });
             journal::count(name, value);
         });
@@ -87,34 +74,35 @@ pub fn count(name: Value, value: f64) -> Result<(), Error> {
 
 /// A span that is over already, and nests in nothing. Tracers see only its end.
 pub fn since(ruby: &Ruby, start: u64, name: Value, data: Value) -> Result<(), Error> {
-    let (arguments, end) = (Arguments::new(ruby, name, data)?, clock::now());
-    arguments.with_name(|name| probes::emit(&Event::SpanEnd { name }));
-    write(ruby, MarkerKind::Span, &arguments, (start.min(end), Some(end)));
+    let (end, name, data, place) = (clock::now(), fields::text_of(name)?, fields::read(data)?, whereabouts(ruby));
+    with_text(name, |name| {
+        probes::emit(&Event::SpanEnd { name });
+        write(place, MarkerKind::Span, name, (start.min(end), Some(end)), &data);
+    });
     Ok(())
 }
 
 /// Returns the span's start, by which `end_block` knows it.
 pub fn begin(ruby: &Ruby, name: Value, data: Value, has_block: bool) -> Result<Option<u64>, Error> {
-    let (arguments, (thread, fiber)) = (Arguments::new(ruby, name, data)?, whereabouts(ruby));
-    let journal = &mut *journal::open();
-    if !journal.has_room() {
-        return Ok(None);
-    }
-    let name = arguments.with_name(|name| {
+    let (name, data, (thread, fiber)) = (fields::text_of(name)?, fields::read(data)?, whereabouts(ruby));
+    Ok(with_text(name, |name| {
+        let journal = &mut *journal::open();
+        if !journal.has_room() {
+            return None;
+        }
         probes::emit(&Event::SpanBegin { name });
-        journal.page.name(name)
-    });
-    let (data, start) = (write_data(journal, arguments.data), clock::now());
-    if journal.open_spans.len() == MOST_OPEN_SPANS {
-        let oldest: Vec<_> = journal.open_spans.drain(..MOST_OPEN_SPANS / 16).collect();
-        oldest.into_iter().for_each(|span| journal.give_up_on(span, start));
-    }
-    journal.open_spans.push(OpenSpan { thread, fiber, name, data, start, has_block });
-    Ok(Some(start))
+        if journal.open_spans.len() == MOST_OPEN_SPANS {
+            journal.give_up_on_oldest(MOST_OPEN_SPANS / 16);
+        }
+        let (name, data, start) = (journal.page.name(name), journal.page.fields(&data), clock::now());
+        journal.open_spans.push(OpenSpan { thread, fiber, name, data, start, has_block });
+        Some(start)
+    }))
 }
 
-pub fn end_block(ruby: &Ruby, start: u64, data: Value) -> Result<(), Error> {
-    let (end, data) = (clock::now(), plain_data(ruby, data));
+/// The span ends even if its data cannot be read.
+pub fn end_block(start: u64, data: Value) -> Result<(), Error> {
+    let (end, data) = (clock::now(), fields::read(data));
     let journal = &mut *journal::open();
     if let Some(index) = journal.open_spans.iter().rposition(|span| span.start == start && span.has_block) {
         let mut span = journal.open_spans.remove(index);
@@ -123,7 +111,7 @@ pub fn end_block(ruby: &Ruby, start: u64, data: Value) -> Result<(), Error> {
             let inner = journal.open_spans.remove(index + inner);
             journal.give_up_on(inner, end);
         }
-        span.data = write_data(journal, data.clone().unwrap_or(None));
+        span.data = journal.page.fields(data.as_deref().unwrap_or_default());
         close(journal, span, end);
     }
     data.map(drop)
@@ -161,19 +149,14 @@ pub enum VmHappening {
 }
 
 pub fn vm_happening(ruby: &Ruby, happening: VmHappening, subject: RString) {
-    let (thread, fiber) = whereabouts(ruby);
-    // SAFETY: no Ruby runs from here on.
-    let subject = unsafe { borrow_utf8(&subject) };
-    let (event, name, key) = match happening {
-        VmHappening::Load => (Event::FileLoad { path: &subject }, "load", "path"),
-        VmHappening::Compile => (Event::Compile { path: &subject }, "compile", "path"),
-        VmHappening::Class => (Event::ClassDefinition { name: &subject }, "class", "name"),
-    };
-    probes::emit(&event);
-    let mut journal = journal::open();
-    if thread != 0 && journal.has_room() {
-        let (name, data) =
-            (journal.page.name(name), journal.page.fields(|add| add(key, pf2_profile::Value::Text(subject))));
-        journal.page.add(thread, MarkerKind::Vm, name, (clock::now(), None), data, fiber);
-    }
+    let place = whereabouts(ruby);
+    with_text(subject, |subject| {
+        let (event, name, key) = match happening {
+            VmHappening::Load => (Event::FileLoad { path: subject }, "load", "path"),
+            VmHappening::Compile => (Event::Compile { path: subject }, "compile", "path"),
+            VmHappening::Class => (Event::ClassDefinition { name: subject }, "class", "name"),
+        };
+        probes::emit(&event);
+        write(place, MarkerKind::Vm, name, (clock::now(), None), &[(key, Field::Text(subject))]);
+    });
 }

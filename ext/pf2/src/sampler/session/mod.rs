@@ -86,6 +86,16 @@ impl Session {
         if is_ready { deliveries.pop_front() } else { None }
     }
 
+    /// For a session that is yet to start.
+    pub fn note(&self, note: &str) {
+        lock(&self.recording).iter_mut().for_each(|recording| recording.note(note));
+    }
+
+    /// For when there is no helper thread to do it. Call without the GVL.
+    pub fn empty_inbox(&self, sampler: &Sampler) {
+        drop(self.catch_up(sampler));
+    }
+
     fn catch_up(&self, sampler: &Sampler) -> MutexGuard<'_, Option<Recording>> {
         let mut guard = lock(&self.recording);
         if let Some(recording) = guard.as_mut() {

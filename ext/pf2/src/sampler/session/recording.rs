@@ -236,7 +236,9 @@ impl Recording {
         let began = clock::now();
         if std::mem::take(&mut self.has_news) {
             self.extend_living();
-            if let Err(error) = format::save(&self.profile, Format::Firefox, path) {
+            // A child that outlives its parent finds the folder gone, and has no more use for it.
+            let saved = format::save(&self.profile, Format::Firefox, path);
+            if let Some(error) = saved.err().filter(|error| error.kind() != std::io::ErrorKind::NotFound) {
                 self.note(&format!("A checkpoint could not be saved: {error}."));
             }
         }

@@ -4,7 +4,7 @@ use std::io;
 
 use magnus::rb_sys::AsRawValue;
 use magnus::value::ReprValue;
-use magnus::{Error, RArray, RString, Ruby, Value};
+use magnus::{Error, RArray, RString, Ruby, TryConvert, Value};
 use pf2_capture::clock::Tid;
 
 use super::hook::take_seat;
@@ -17,7 +17,7 @@ use crate::vm::to_utf8;
 /// Comes first, so that the main Ractor is number 0 and a failure to create timers shows at once.
 pub fn adopt_current(_: &Ruby, sampler: &Sampler) -> io::Result<()> {
     let mut registry = lock(&sampler.threads);
-    // SAFETY: the current thread is live. In a forked child it still points to a slot of its parent's.
+    // SAFETY: the current thread is live.
     let slot = unsafe { registry.join(sampler.host, current_thread(), Phase::Holding) }.slot;
     slot.become_holder();
     take_seat(&mut registry, slot)
@@ -25,10 +25,13 @@ pub fn adopt_current(_: &Ruby, sampler: &Sampler) -> io::Result<()> {
 
 /// Adopts the main Ractor's threads. Other threads may run meanwhile, and the hooks keep up with them.
 pub fn adopt_threads(ruby: &Ruby, sampler: &Sampler) -> Result<(), Error> {
+    // A subclass may have methods of its own by these names.
+    let method = |name: &str| ruby.class_thread().funcall::<_, _, Value>("instance_method", (name,));
+    let (name, tid, status) = (method("name")?, method("native_thread_id")?, method("status")?);
     for thread in ruby.class_thread().funcall::<_, _, RArray>("list", ())? {
-        let name = thread.funcall::<_, _, Value>("name", ())?;
-        let tid = thread.funcall::<_, _, Option<Tid>>("native_thread_id", ())?;
-        let Some(status) = RString::from_value(thread.funcall("status", ())?).map(to_utf8) else { continue };
+        let ask = |method: Value| method.funcall::<_, _, Value>("bind_call", (thread,));
+        let (name, tid) = (ask(name)?, Option::<Tid>::try_convert(ask(tid)?)?);
+        let Some(status) = RString::from_value(ask(status)?).map(to_utf8) else { continue };
         if !LIVE.is_on() || !sampler.is_current() {
             break;
         }

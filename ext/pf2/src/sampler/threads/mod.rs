@@ -16,6 +16,6 @@ pub use hook::hook;
 pub use perf_table::{Overflow, close_inherited as close_inherited_perf_events, find as find_perf_event};
 pub use registry::{Identity, Registry};
 pub use settle::Ended;
-pub use slot::{Phase, Seat, Slot, reserve_key};
+pub use slot::{Phase, Seat, Slot, disown_inherited_slots, reserve_key};
 pub use stalls::StallWatch;
 pub use triggers::Triggers;

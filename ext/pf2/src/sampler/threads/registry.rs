@@ -218,10 +218,12 @@ impl Registry {
 
     pub fn pin(&self, marking: &Marking) {
         for Member { slot, identity } in self.members() {
+            // The main Ractor may make no batch for as long as others run, and does not need their threads to name them.
+            if identity.ractor == 0 || identity.ended_at.is_none() {
+                [identity.thread, slot.any_labels()].into_iter().for_each(|object| marking.pin(object));
+            }
             let block = identity.block.unwrap_or_default();
-            [identity.thread, block.iseq(), block.method, slot.any_labels()]
-                .into_iter()
-                .for_each(|object| marking.pin(object));
+            [block.iseq(), block.method].into_iter().for_each(|object| marking.pin(object));
         }
     }
 }

@@ -27,6 +27,14 @@ pub fn reserve_key() {
     }
 }
 
+/// How many forks lie between this process and the one that loaded pf2.
+static GENERATION: AtomicU32 = AtomicU32::new(0);
+
+/// In a forked child, whose thread still points to a slot of its parent's.
+pub fn disown_inherited_slots() {
+    GENERATION.fetch_add(1, Relaxed);
+}
+
 pub(super) fn has_key() -> bool {
     KEY.load(Relaxed) >= 0
 }
@@ -47,6 +55,7 @@ pub(super) static HOLDERS: [AtomicPtr<Slot>; 16] = [const { AtomicPtr::new(null_
 pub struct Slot {
     /// The Thread, or 0 for a spare slot and for a thread that is not Ruby's.
     pub(super) thread: AtomicU64,
+    generation: AtomicU32,
     /// Names the thread in records, and is never used again.
     pub(super) serial: AtomicU32,
     pub(super) ractor: AtomicU32,
@@ -69,7 +78,7 @@ impl Slot {
         // SAFETY: the key is reserved, and holds null or a leaked slot.
         let slot =
             unsafe { rb_sys::rb_internal_thread_specific_get(thread, KEY.load(Relaxed)).cast::<Self>().as_ref() };
-        slot.filter(|slot| slot.thread() == thread)
+        slot.filter(|slot| slot.thread() == thread && slot.generation.load(Relaxed) == GENERATION.load(Relaxed))
     }
 
     /// For a Ruby thread, while the sampler is on.
@@ -82,6 +91,7 @@ impl Slot {
     /// # Safety
     /// `thread` is a live Thread.
     pub(super) unsafe fn give_to(&'static self, thread: VALUE) {
+        self.generation.store(GENERATION.load(Relaxed), Relaxed);
         self.thread.store(thread, Release);
         // SAFETY: the key is reserved.
         unsafe { rb_sys::rb_internal_thread_specific_set(thread, KEY.load(Relaxed), from_ref(self).cast_mut().cast()) };

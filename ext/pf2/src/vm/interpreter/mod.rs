@@ -4,7 +4,7 @@ mod search;
 
 use std::ops::Range;
 
-use magnus::Ruby;
+use magnus::{Error, Ruby};
 use pf2_capture::unwind::NativeStack;
 use pf2_native::code::Modules;
 use pf2_profile::Engine;
@@ -15,14 +15,14 @@ pub struct Interpreter {
 }
 
 impl Interpreter {
-    /// Runs a little Ruby code. If that fails, stacks get native frames only at their leaf.
-    pub fn locate(ruby: &Ruby) -> Self {
+    /// Runs a little Ruby code. An error is the program's own, such as a signal that arrived meanwhile.
+    pub fn locate(ruby: &Ruby) -> Result<Self, Error> {
         let modules = Modules::scan(None);
         let code_around = |function: *const ()| modules.map().find(function as usize).map(|module| module.code());
         let libruby = code_around(rb_sys::rb_profile_frames as *const ()).unwrap_or_default();
         let profiler = code_around(Self::locate as *const ()).unwrap_or_default();
-        let landmarks = search::find_loop(ruby, modules, Landmarks { libruby, profiler, ..Landmarks::default() });
-        Self { landmarks }
+        let landmarks = search::find_loop(ruby, modules, Landmarks { libruby, profiler, ..Landmarks::default() })?;
+        Ok(Self { landmarks })
     }
 
     /// Whether the code at `address` is libruby's.

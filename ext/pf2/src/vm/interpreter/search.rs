@@ -8,34 +8,34 @@ use std::sync::{Arc, mpsc};
 
 use magnus::block::Proc;
 use magnus::value::ReprValue;
-use magnus::{Ruby, Value};
+use magnus::{Error, Ruby, Value};
 use pf2_capture::unwind::{Method, Registers, StackBounds, Unwinder};
 use pf2_native::code::Modules;
 use pf2_profile::weave::Landmarks;
 
-pub fn find_loop(ruby: &Ruby, modules: Modules, landmarks: Landmarks) -> Landmarks {
+pub fn find_loop(ruby: &Ruby, modules: Modules, landmarks: Landmarks) -> Result<Landmarks, Error> {
     let modules = Arc::new(modules);
-    let stacks = take_routes(ruby, Arc::clone(&modules)).unwrap_or_default();
+    let stacks = take_routes(ruby, Arc::clone(&modules))?;
     let [by_eval, by_proc] = stacks.map(|stack| route_of(&stack, &modules, &landmarks.profiler));
     let parting = by_eval.iter().zip(&by_proc).take_while(|(one, other)| one == other).count();
     let mut from_exec = by_proc.into_iter().skip(parting).skip_while(|function| !by_eval[parting..].contains(function));
     let rb_vm_exec = from_exec.next().unwrap_or_default();
     // Missing under a JIT that compiles everything at once, where little runs in the interpreter anyway.
     let vm_exec_core = from_exec.next().unwrap_or_default();
-    Landmarks { rb_vm_exec, vm_exec_core, ..landmarks }
+    Ok(Landmarks { rb_vm_exec, vm_exec_core, ..landmarks })
 }
 
 /// The native stacks of a C block when it is called from `instance_eval`, and from a Proc.
-fn take_routes(ruby: &Ruby, modules: Arc<Modules>) -> Option<[Vec<usize>; 2]> {
+fn take_routes(ruby: &Ruby, modules: Arc<Modules>) -> Result<[Vec<usize>; 2], Error> {
     let (sender, stacks) = mpsc::channel();
     let mut unwinder = Unwinder::new(Method::Framehop);
     let probe = ruby.proc_from_fn(move |_, _, _| {
         let stack = unwinder.unwind(modules.map(), Registers::here(), &StackBounds::default());
         sender.send(stack.addresses.to_vec()).is_ok()
     });
-    let again: Proc = probe.funcall("instance_eval", ("call; -> { call }",)).ok()?;
-    again.call::<_, Value>(()).ok()?;
-    Some([stacks.try_recv().ok()?, stacks.try_recv().ok()?])
+    let again: Proc = probe.funcall("instance_eval", ("call; -> { call }",))?;
+    again.call::<_, Value>(())?;
+    Ok([(); 2].map(|()| stacks.try_recv().unwrap_or_default()))
 }
 
 /// The functions between the last two visits to pf2's own code, as far as any JIT code, which calls a C block by way
