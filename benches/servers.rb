@@ -66,12 +66,31 @@ def load_for(seconds, clients)
 end
 
 def report_throughput(clients, path)
+  report("#{path}: CPU time per request", format("%.2f ms", round(clients, path) * 1000 / ROUNDS.fetch(path)), "")
   report("#{path}: no profiler on either side (the noise)", overhead { round(clients, path) }, "")
   cost = overhead do |profiled|
     session = (Pf2::Session.new.start if profiled)
+    round(clients, path) # What starting a session costs is not part of leaving it on.
     round(clients, path).tap { session&.stop }
   end
   report("#{path}: default session with the Rails hooks", cost, "at most 1%")
+end
+
+# The hooks' own share, on one thread with no server: requests with and without them alternate while a session runs.
+def report_hooks(path)
+  env = Rack::MockRequest.env_for(path)
+  hooked = true
+  Pf2.singleton_class.prepend(Module.new { define_method(:recording?) { hooked && super() } })
+  Pf2.profile(interval_ms: 1000) do
+    cost = overhead do |on|
+      hooked = on
+      started = Process.clock_gettime(Process::CLOCK_THREAD_CPUTIME_ID)
+      (ROUNDS.fetch(path) / 20).times { Rails.application.call(env.dup).last.close }
+      Process.clock_gettime(Process::CLOCK_THREAD_CPUTIME_ID) - started
+    end
+    report("#{path}: the hooks alone, without Puma or sampling", cost, "")
+  end
+  hooked = true
 end
 
 def report_stalls(clients, pyroscope)
@@ -81,6 +100,7 @@ def report_stalls(clients, pyroscope)
     load_for(10, clients)
     [longest_stall { session.snapshot }, longest_stall { push.flush }]
   end
+  report("longest stall beside a thread that only sleeps", format("%.1f ms", longest_stall { sleep 0.05 }), "")
   ["snapshot of 10 to 60 s", "push of 10 s"].zip(stalls.transpose) do |name, times|
     report("GVL held by a #{name}: median, worst", format("%.1f ms, %.1f ms", median(times), times.max), "at most 5 ms")
   end
@@ -100,6 +120,7 @@ Dir.mktmpdir do |dir|
 
   ROUNDS.each_key { report_throughput(clients, _1) }
   report_stalls(clients, Pyroscope.new)
+  ROUNDS.each_key { report_hooks(_1) }
   clients.reverse_each(&:close)
   puma.stop(true)
 end

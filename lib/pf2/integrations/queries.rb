@@ -6,8 +6,8 @@ module Pf2
   module Integrations
     # Describes Active Record's queries, and finds the line behind those that repeat.
     module Queries
-      # Walking the stack costs a tenth of a quick query, so only these runs of a query in a request name their line.
-      TRACED_RUNS = Array.new(10) { [3 * (4**_1), true] }.to_h.freeze
+      # Walking the stack costs a fifth of a quick query, so only the 3rd, 96th, 3,072nd... run in a request is traced.
+      Query = Struct.new(:data, :runs, :traced_run)
       MAX_COUNTED = 500
       MYSQL_ADAPTERS = /mysql|trilogy/i
 
@@ -15,23 +15,30 @@ module Pf2
 
       class << self
         # Marks the start of a request or job on this fiber.
-        def start_counting = Thread.current[:pf2_query_runs] = nil
+        def start_counting = Thread.current[:pf2_queries] = nil
 
-        def sent?(payload) = !payload[:cached] && payload[:sql].is_a?(String)
-
-        # The data of a query's span.
+        # The data of a query's span, or nil if the query cache has the answer.
         def describe(payload)
-          sql = Requests.scrub_sql(payload[:sql], mysql?(payload[:connection]))
-          source = AppCode.caller_line if TRACED_RUNS.key?(count(sql))
-          source ? { sql:, source: } : { sql: }
+          sql = payload[:sql]
+          return if payload[:cached] || !sql.is_a?(String)
+
+          seen = Thread.current[:pf2_queries] ||= {}
+          query = seen[sql] || first_sight(seen, payload)
+          return query.data unless (query.runs += 1) == query.traced_run
+
+          query.traced_run *= 32
+          { **query.data, source: AppCode.caller_line }.compact
         end
 
         private
 
-        def count(sql)
-          runs = Thread.current[:pf2_query_runs] ||= Hash.new(0)
-          runs.clear if runs.size > MAX_COUNTED
-          runs[sql] += 1
+        def first_sight(seen, payload)
+          seen.clear if seen.size > MAX_COUNTED
+          sql = Requests.scrub_sql(payload[:sql], mysql?(payload[:connection]))
+          query = seen[sql] ||= Query.new({ sql: }, 0, 3)
+          # With its values kept apart, the very same text will come again.
+          seen[payload[:sql]] = query if payload[:binds]&.any?
+          query
         end
 
         # Without an adapter to ask, double quotes are taken for a string, which hides more.

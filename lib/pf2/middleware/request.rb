@@ -58,7 +58,7 @@ module Pf2
       end
 
       # Counts the block as part of the request.
-      def resume(&) = Pf2.label(**labels, &)
+      def resume(&) = @started ? Pf2.label(**labels, &) : yield
 
       def finish
         started = @started or return
