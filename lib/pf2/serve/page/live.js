@@ -29,7 +29,11 @@ let timer = 0;
 /** @param {string} tag @param {string} text */
 const element = (tag, text) => Object.assign(document.createElement(tag), { textContent: text });
 
-/** Keeps the links that have not changed, and the keyboard's focus with them. @param {string} id @param {Choice[]} choices */
+/**
+ * Replaces a list if it has changed, and keeps the keyboard's focus.
+ * @param {string} id
+ * @param {Choice[]} choices
+ */
 function list(id, choices) {
   const box = byId(id);
   const focused = box.contains(document.activeElement) ? document.activeElement?.getAttribute("href") : null;
@@ -41,7 +45,7 @@ function list(id, choices) {
     link.append(element("b", choice.name), element("span", choice.figure), detail);
     return link;
   });
-  if (links.length === box.children.length && links.every((link, index) => link.text === box.children[index].textContent)) return;
+  if (links.map((link) => link.text).join("") === box.textContent) return;
   box.replaceChildren(...links);
   if (focused) links.find((link) => link.getAttribute("href") === focused)?.focus();
 }
@@ -76,10 +80,13 @@ function showChoice() {
   for (const link of document.querySelectorAll(".choice")) {
     const chosen = link.getAttribute("href") === `#${query()}`;
     link.setAttribute("aria-current", String(chosen));
-    if (chosen) byId("title").textContent = [...link.querySelectorAll("b, span")].map((part) => part.textContent).join(", ");
+    const parts = [...link.querySelectorAll("b, span")];
+    if (chosen) byId("title").textContent = parts.map((part) => part.textContent).join(", ");
   }
   byId("live-controls").hidden = query() !== "" || liveIsFinal;
-  for (const link of byId("downloads").querySelectorAll("a")) link.href = `download?format=${link.dataset.format}&${query()}`;
+  for (const link of byId("downloads").querySelectorAll("a")) {
+    link.href = `download?format=${link.dataset.format}&${query()}`;
+  }
   const profile = new URL(query() ? `profile?${query()}` : "profile", location.href);
   byId("firefox").setAttribute("href", `https://profiler.firefox.com/from-url/${encodeURIComponent(profile.href)}`);
 }
