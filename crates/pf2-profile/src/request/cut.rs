@@ -51,9 +51,20 @@ impl<'p> Cut<'p> {
         Self { request: *request, time, profile }
     }
 
-    fn owns(&self, labels: Option<FieldsId>) -> bool {
+    fn id_in(&self, labels: Option<FieldsId>) -> Option<i64> {
         let source = self.request.profile;
-        source.texts.find(ID_KEY).and_then(|key| value(source, labels, key)) == Some(Value::Integer(self.request.id))
+        let Value::Integer(id) = value(source, labels, source.texts.find(ID_KEY)?)? else { return None };
+        Some(id)
+    }
+
+    fn owns(&self, labels: Option<FieldsId>) -> bool {
+        self.id_in(labels) == Some(self.request.id)
+    }
+
+    /// Whether other requests ran on the thread meanwhile. Ids grow, so one request after another shows them in order.
+    fn shares(&self, home: &Thread) -> bool {
+        let ids = overlapping(&home.samples, &self.time).filter_map(|sample| self.id_in(sample.labels));
+        !std::iter::once(self.request.id).chain(ids).is_sorted()
     }
 
     fn empty_track(&self, thread: &Thread) -> Thread {
@@ -71,13 +82,13 @@ impl<'p> Cut<'p> {
 
     fn own_track(&mut self, home: &Thread) -> Thread {
         let mut track = self.empty_track(home);
-        let time = self.time.clone();
+        let (time, shared) = (self.time.clone(), self.shares(home));
         for sample in overlapping(&home.samples, &time) {
             if self.owns(sample.labels) {
                 self.profile.stats.samples += 1;
                 track.samples.push(self.clip(sample, &time));
             } else if self.profile.meta.time_mode == TimeMode::Wall {
-                track.samples.push(self.stand_in(sample));
+                track.samples.push(self.stand_in(sample, shared));
             }
         }
         let markers = home.markers.iter().filter(|marker| self.has(marker));
@@ -90,12 +101,14 @@ impl<'p> Cut<'p> {
     }
 
     /// Keeps the time of a sample that is not the request's, so that the request still adds up to its span.
-    fn stand_in(&mut self, sample: &Sample) -> Sample {
+    fn stand_in(&mut self, sample: &Sample, shared: bool) -> Sample {
         // A sample is taken at its end, so the one that covers the request's last moments saw what came next.
         let (name, state) = if sample.end() > self.time.end {
             ("(unsampled)", sample.state)
+        } else if shared {
+            ("(suspended: other requests had the thread)", State::Blocked)
         } else {
-            ("(suspended: the server or another fiber had the thread)", State::Blocked)
+            ("(unsampled, or in another fiber)", sample.state)
         };
         let frame = self.profile.note_frame(name);
         let stack = self.profile.stacks.push(None, frame);

@@ -59,6 +59,14 @@ fn a_cut_holds_the_request_and_whoever_held_the_gvl_while_it_waited() {
 }
 
 #[test]
+fn a_request_with_the_thread_to_itself_is_never_called_suspended() {
+    let mut profile = server();
+    profile.threads[0].samples[4].labels = profile.threads[0].samples[3].labels;
+    let alone = cut(&Request::all(&profile).find(|request| request.id == 1).unwrap());
+    assert_eq!(rows(&alone)[2], ("worker", "(unsampled, or in another fiber)", 20.0, 5.0));
+}
+
+#[test]
 fn the_slowest_requests_come_first() {
     let profile = server();
     let slowest: Vec<_> = Request::slowest(&profile, 1).iter().map(|request| request.get("endpoint")).collect();
