@@ -1,6 +1,7 @@
 # frozen_string_literal: true
 
 require_relative "notice"
+require_relative "wrapping"
 
 module Pf2
   # Tells subscribers when the process forks or ends. A subscriber defines any of these, which may be private:
@@ -18,8 +19,7 @@ module Pf2
       def _fork = Lifecycle.forking { super }
     end
 
-    # These replace the methods in place. A prepended module would recurse for ever once a test suite had stubbed the
-    # method and put it back with `alias_method`, as Minitest does.
+    # These take the place of Ruby's own.
     module Endings
       def exec(...) = Lifecycle.ending(:exec) { pf2_original_exec(...) }
       def exit!(...) = Lifecycle.ending(:exit) { pf2_original_exit!(...) }
@@ -78,20 +78,8 @@ module Pf2
         @sentinel = Object.new
         ObjectSpace.define_finalizer(@sentinel, proc { announce_end(:exit) })
         Process.singleton_class.prepend(Fork)
-        [Kernel, Kernel.singleton_class, Process.singleton_class].product(%i[exec exit!]) { wrap(*_1) }
-        wrap(Process.singleton_class, :daemon)
-      end
-
-      def wrap(owner, name)
-        original = owner.instance_method(name)
-        original = original.super_method until original.nil? || original.owner == owner
-        return unless original
-
-        hidden = [:"pf2_original_#{name}", *(name if owner.private_method_defined?(name))]
-        owner.define_method(hidden.first, original)
-        owner.remove_method(name)
-        owner.define_method(name, Endings.instance_method(name))
-        owner.send(:private, *hidden)
+        owners = [Kernel, Kernel.singleton_class, Process.singleton_class]
+        [*owners.product(%i[exec exit!]), [Process.singleton_class, :daemon]].each { Wrapping.replace(*_1, Endings) }
       end
 
       # Makes the backtrace what it would be unprofiled, where a C method's line is that of its caller.

@@ -1,14 +1,15 @@
 # frozen_string_literal: true
 
+require_relative "wrapping"
+
 module Pf2
   # What the sampler needs to hear of, and Ruby tells only to Ruby code. None of it makes a JIT discard its code, as
   # tracing :class or :call would. The extension calls these methods.
   module VmEvents
     # Asking a thread for its name is a method call, which the sampler may not make when it needs the name.
-    # This replaces the method in place: a prepended module would recurse once a library had aliased it.
     module ThreadNames
       def name=(name)
-        pf2_original_rename(name)
+        self.pf2_original_name = name
         Tracker.thread_renamed(self, self.name)
       end
     end
@@ -40,19 +41,19 @@ module Pf2
       def install
         return if @compiles
 
+        Wrapping.replace(Thread, :name=, ThreadNames)
+        Object.extend(Classes)
+        Kernel.extend(Continuations)
+        Tracker.continuations_loaded if Kernel.respond_to?(:callcc)
         @compiles = TracePoint.new(:script_compiled) do |event|
           next event.disable unless Tracker.wanted? # As in a forked child that is not profiled.
 
           Tracker.compiled(event.instruction_sequence.path, !event.eval_script.nil?)
         end
-        wrap_thread_names
-        Object.extend(Classes)
-        Kernel.extend(Continuations)
-        Tracker.continuations_loaded if Kernel.respond_to?(:callcc)
       end
 
       def enable = @compiles.enabled? || @compiles.enable
-      def disable = @compiles.disable
+      def disable = @compiles&.disable
 
       def count_jit
         stats = jit_stats or return
@@ -60,15 +61,6 @@ module Pf2
       end
 
       private
-
-      def wrap_thread_names
-        original = Thread.instance_method(:name=)
-        original = original.super_method until original.owner == Thread
-        Thread.define_method(:pf2_original_rename, original)
-        Thread.send(:private, :pf2_original_rename)
-        Thread.remove_method(:name=)
-        Thread.define_method(:name=, ThreadNames.instance_method(:name=))
-      end
 
       def jit_stats
         if defined?(RubyVM::YJIT) && RubyVM::YJIT.enabled? then RubyVM::YJIT.runtime_stats

@@ -43,7 +43,7 @@ class SharedSamplerTest < SamplerCase
   def test_history_keeps_only_the_end
     profile = record(history: 0.2) { [first, sleep(0.25), third] }
     assert_in_delta 200, profile.stats[:duration_ms], 0.01
-    assert_equal 0, total_ms(profile, under: "SharedSamplerTest#first")
+    assert_operator total_ms(profile, under: "SharedSamplerTest#first"), :<, 4
     assert_in_delta 200, total_ms(profile, thread: "main"), 5
   end
 

@@ -190,6 +190,8 @@ fn capabilities(ruby: &Ruby) -> Result<RHash, Error> {
 
 pub fn define(ruby: &Ruby, pf2: RModule) -> Result<(), Error> {
     let class = pf2.define_class("Recorder", ruby.class_object())?;
+    // Left for later, magnus looks the class up by a call that panics if an interrupt arrives.
+    <Recorder as magnus::TypedData>::class(ruby);
     class.define_singleton_method("new", function!(Recorder::new, 1))?;
     class.define_singleton_method("capabilities", function!(capabilities, 0))?;
     class.define_singleton_method("remove_hooks", function!(remove_hooks, 0))?;

@@ -91,6 +91,8 @@ impl RubyProfile {
 
 pub fn define(ruby: &Ruby, pf2: RModule) -> Result<(), Error> {
     let class = pf2.define_class("Profile", ruby.class_object())?;
+    // Left for later, magnus looks the class up by a call that panics if an interrupt arrives.
+    <RubyProfile as TypedData>::class(ruby);
     class.undef_default_alloc_func();
     class.singleton_class()?.define_private_method("merge_all", function!(RubyProfile::merge, 1))?;
     class.define_method("shrink_to", method!(RubyProfile::shrink_to, 1))?;

@@ -12,7 +12,7 @@ use pf2_native::signal::Sender;
 use super::Vantage;
 use crate::sampler::chores::Chore;
 use crate::sampler::tally::Miss;
-use crate::sampler::threads::{Books, Overflow, Phase, Seat, Slot, find_perf_event};
+use crate::sampler::threads::{Books, Phase, Seat, Slot, charge_overflows, find_perf_event};
 use crate::sampler::{LIVE, Sampler};
 use crate::vm::gc;
 
@@ -24,7 +24,7 @@ const MOST_KERNEL_BACKLOG: u64 = 24_000_000;
 enum Trigger {
     Timer,
     TaskClock,
-    Counter(Overflow),
+    Counter,
 }
 
 pub unsafe extern "C" fn handler(_: c_int, info: *mut libc::siginfo_t, context: *mut c_void) {
@@ -40,7 +40,7 @@ fn sender(handler: &InHandler) -> Option<(&'static Seat, Trigger)> {
         // SAFETY: only our timers send this signal, and each was given a leaked seat.
         Sender::Timer(seat) => Some((unsafe { (seat as *const Seat).as_ref() }?, Trigger::Timer)),
         Sender::PerfEvent { descriptor } => find_perf_event(descriptor)
-            .map(|(seat, overflow)| (seat, overflow.map_or(Trigger::TaskClock, Trigger::Counter))),
+            .map(|(seat, is_clock)| (seat, if is_clock { Trigger::TaskClock } else { Trigger::Counter })),
         Sender::Other => None,
     }
 }
@@ -76,11 +76,9 @@ fn handle(handler: &InHandler, sampler: &Sampler, seat: &Seat, trigger: Trigger)
     let can_read = slot.thread() == 0 || sampler.host.walks_view();
     let vantage = if can_read { Vantage::Signal(registers) } else { Vantage::Blind };
     match trigger {
-        Trigger::Counter(overflow) => {
-            let count = overflow.uncharged()?;
-            sampler.charge(slot, books, now.nanos, Charge::Events { event: overflow.event(), count }, vantage).ok()?;
-            overflow.charge(count);
-        }
+        Trigger::Counter => charge_overflows(seat, |event, count| {
+            sampler.charge(slot, books, now.nanos, Charge::Events { event, count }, vantage).is_ok()
+        }),
         _ if !can_read => ask_for_safe_point(handler, sampler, slot, books),
         Trigger::TaskClock => {
             let quota = std::mem::take(&mut books.quota);

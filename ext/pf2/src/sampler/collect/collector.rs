@@ -27,6 +27,8 @@ pub struct Entry {
     pub engine: Engine,
     /// Whether a signal's native stack stopped short of its root.
     pub is_partial: bool,
+    /// More than one once entries have been coalesced.
+    pub captures: u32,
 }
 
 #[derive(Clone, Copy, Debug, PartialEq, Eq, Hash)]
@@ -71,7 +73,11 @@ impl Harvest {
                 Charge::Events { event, .. } => (2, event),
             };
             let key = (thread, source, holds_gvl, labels, kind, entry.whence, entry.engine);
-            merged.entry(key).and_modify(|sum| sum.header.charge.add(charge)).or_insert(entry);
+            let add = |sum: &mut Entry| {
+                sum.header.charge.add(charge);
+                sum.captures += entry.captures;
+            };
+            merged.entry(key).and_modify(add).or_insert(entry);
         }
         self.entries = merged.into_values().collect();
     }
@@ -134,6 +140,7 @@ impl Collector {
                 whence: Whence::Lost(miss),
                 engine: Engine::Unknown,
                 is_partial: false,
+                captures: 0,
             });
         }
     }
@@ -198,6 +205,6 @@ impl Intake {
         }
         self.has_seen_jit |= engine == Engine::Jit;
         let is_partial = header.source == Source::Signal && !stack.native.is_empty() && !stack.rooted;
-        harvest.entries.push(Entry { header, whence, engine, is_partial });
+        harvest.entries.push(Entry { header, whence, engine, is_partial, captures: 1 });
     }
 }

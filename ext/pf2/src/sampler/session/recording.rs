@@ -263,7 +263,7 @@ impl Recording {
 
     fn note_what_went_wrong(&mut self) {
         let stats = &self.profile.stats;
-        if stats.dropped.get("backed_off").is_some_and(|loss| loss.count > stats.cpu_samples / 20) {
+        if stats.dropped.get("backed_off").is_some_and(|loss| loss.count > 20 + stats.cpu_samples / 20) {
             self.note("Capturing took too long for the interval, so the rate backed off. Times are still right.");
         }
     }

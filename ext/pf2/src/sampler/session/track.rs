@@ -76,9 +76,10 @@ impl Track<'_, '_> {
         let total: Nanos = parts.clone().map(|(_, duration)| duration).sum();
         if total > Nanos::ZERO && matches!(entry.whence, Whence::Captured(_)) {
             let stats = &mut self.profile.stats;
-            stats.samples += 1;
-            stats.partial_unwinds += u64::from(entry.is_partial);
-            stats.cpu_samples += u64::from(times.running > 0);
+            let captures = u64::from(entry.captures);
+            stats.samples += captures;
+            stats.partial_unwinds += captures * u64::from(entry.is_partial);
+            stats.cpu_samples += captures * u64::from(times.running > 0);
             stats.cpu_time += Nanos(times.running);
         }
 

@@ -19,6 +19,7 @@ struct Row {
     seat: AtomicPtr<Seat>,
     /// An index into `COUNTERS`, or `TASK_CLOCK`.
     event: AtomicU64,
+    period: AtomicU64,
     charged: AtomicU64,
 }
 
@@ -27,6 +28,7 @@ static ROWS: [Row; 128] = [const {
         descriptor: AtomicI32::new(FREE),
         seat: AtomicPtr::new(null_mut()),
         event: AtomicU64::new(0),
+        period: AtomicU64::new(0),
         charged: AtomicU64::new(0),
     }
 }; 128];
@@ -47,12 +49,13 @@ pub struct Armed {
 }
 
 impl Armed {
-    pub fn new(event: PerfEvent, counter: &Counter, seat: &'static Seat) -> Option<Self> {
+    pub fn new(event: PerfEvent, (counter, period): (&Counter, u64), seat: &'static Seat) -> Option<Self> {
         let row = free_rows().next()?;
         let index = COUNTERS.iter().position(|known| known == counter);
         seat.has_task_clock.fetch_or(index.is_none(), Relaxed);
         row.seat.store(from_ref(seat).cast_mut(), Relaxed);
         row.event.store(index.map_or(TASK_CLOCK, |index| index as u64), Relaxed);
+        row.period.store(period, Relaxed);
         row.charged.store(0, Relaxed);
         row.descriptor.store(event.descriptor(), Release);
         event.enable();
@@ -67,33 +70,29 @@ impl Drop for Armed {
     }
 }
 
-/// A counter other than the task clock that has overflowed.
-pub struct Overflow {
-    row: &'static Row,
-    descriptor: c_int,
-}
-
-impl Overflow {
-    /// Which of `COUNTERS`.
-    pub fn event(&self) -> u64 {
-        self.row.event.load(Relaxed)
-    }
-
-    /// Signals that do not queue can merge, so the count is read rather than assumed.
-    pub fn uncharged(&self) -> Option<u64> {
-        PerfEvent::count(self.descriptor)?.checked_sub(self.row.charged.load(Relaxed))
-    }
-
-    pub fn charge(&self, count: u64) {
-        self.row.charged.fetch_add(count, Relaxed);
-    }
-}
-
-pub fn find(descriptor: c_int) -> Option<(&'static Seat, Option<Overflow>)> {
+/// The seat that a descriptor signals, and whether it is the task clock.
+pub fn find(descriptor: c_int) -> Option<(&'static Seat, bool)> {
     let row = ROWS.iter().find(|row| row.descriptor.load(Acquire) == descriptor)?;
     // SAFETY: the pointer is null or a leaked seat.
-    let seat = unsafe { row.seat.load(Relaxed).as_ref() }?;
-    Some((seat, (row.event.load(Relaxed) != TASK_CLOCK).then_some(Overflow { row, descriptor })))
+    Some((unsafe { row.seat.load(Relaxed).as_ref() }?, row.event.load(Relaxed) == TASK_CLOCK))
+}
+
+/// Offers `charge` each of the seat's counters that has passed its period, as an index into `COUNTERS` and a count.
+/// Signals that do not queue merge when counters overflow together, so one signal must serve them all.
+pub fn charge_overflows(seat: &Seat, mut charge: impl FnMut(u64, u64) -> bool) {
+    for row in &ROWS {
+        let (descriptor, event) = (row.descriptor.load(Acquire), row.event.load(Relaxed));
+        if descriptor != FREE
+            && event != TASK_CLOCK
+            && std::ptr::eq(row.seat.load(Relaxed), seat)
+            && let Some(count) = PerfEvent::count(descriptor)
+            && let (charged, period) = (row.charged.load(Relaxed), row.period.load(Relaxed))
+            && count.checked_div(period) > charged.checked_div(period)
+            && charge(event, count - charged)
+        {
+            row.charged.store(count, Relaxed);
+        }
+    }
 }
 
 /// In a forked child. The events count its parent's threads, so they are closed but not disabled.

@@ -75,6 +75,7 @@ impl StallWatch {
             let registers = tasks::pc_and_sp(tid).filter(|_| LIVE.native()).map(|(pc, sp)| Registers::at(pc, sp));
             let native = registers.map(|at| unwinder.unwind_foreign(modules.map(), at)).unwrap_or_default();
             let ruby = read_if_still(&books, &mut frames)?;
+            let native = if ruby.is_empty() { Default::default() } else { native };
             stack = RawStack { ruby, native: native.addresses, rooted: native.complete };
         }
         let (time, labels) = (clock::now(), slot.any_labels());

@@ -153,7 +153,7 @@ impl Triggers {
         };
         if carrier.perf_events.is_empty() && perf_table::has_room_for(plan.counters.len()) {
             let arm = |&(counter, period): &(&'static Counter, u64)| {
-                Armed::new(PerfEvent::open(counter, period, tid, signal).ok()?, counter, carrier.seat)
+                Armed::new(PerfEvent::open(counter, period, tid, signal).ok()?, (counter, period), carrier.seat)
             };
             carrier.perf_events = plan.counters.iter().filter_map(arm).collect();
         }
