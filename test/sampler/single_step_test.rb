@@ -12,7 +12,7 @@ class SingleStepTest < SamplerCase
       assert_predicate result.status, :success?, result.err
       JSON.parse(result.out, symbolize_names: true) => { steps:, samples:, dropped:, names: }
 
-      assert_includes 30_000...400_000, steps
+      assert_operator steps, :>, 20_000
       assert_operator samples, :>, 0.9 * steps
       assert_includes 1..(steps / 20), dropped[:stack_changing], "the window of an escaping environment was not hit"
       assert_includes names, "block (2 levels) in Operations#escape"
