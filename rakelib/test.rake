@@ -14,8 +14,8 @@ namespace :test do
 
   desc "Run some of the Ruby tests under GC stress and compaction"
   task gc: :compile do
-    Suite.run(%w[test/profile/profile_test.rb test/profile/write_test.rb test/watch/calls_test.rb],
-              flags: ["-rsupport/gc_stress"])
+    files = %w[profile/profile profile/write sampler/annotations sampler/labels watch/calls]
+    Suite.run(files.map { "test/#{_1}_test.rb" }, flags: ["-rsupport/gc_stress"])
   end
 
   desc "Run some of the Ruby tests with each call checked against its RBS signature"
