@@ -33,7 +33,7 @@ module Pf2
       rescue StandardError, LoadError => e
         raise if ENV["PF2_DEBUG"]
 
-        $stderr.write("pf2: #{one_line(e.message)}\n")
+        $stderr.write("pf2: #{one_line(e.message).delete_prefix("pf2 ")}\n")
         ERROR_STATUS
       end
 

@@ -16,7 +16,8 @@ use std::path::Path;
 
 use flate2::Compression;
 use flate2::write::GzEncoder;
-use pf2_profile::{Profile, State, Value};
+pub(crate) use pf2_profile::query::value_text;
+use pf2_profile::{Profile, State};
 
 pub use load::{LoadError, load, parse};
 pub use save::save;
@@ -136,14 +137,4 @@ pub(crate) fn printable(text: &str) -> Cow<'_, str> {
     }
     let spell = |letter: char| if letter.is_control() { letter.escape_default().to_string() } else { letter.into() };
     text.chars().map(spell).collect()
-}
-
-pub(crate) fn value_text(profile: &Profile, value: Value) -> Cow<'_, str> {
-    match value {
-        Value::Nil => "nil".into(),
-        Value::Bool(flag) => flag.to_string().into(),
-        Value::Integer(number) => number.to_string().into(),
-        Value::Float(bits) => format!("{:?}", f64::from_bits(bits)).into(),
-        Value::Text(text) => profile.texts[text].as_ref().into(),
-    }
 }

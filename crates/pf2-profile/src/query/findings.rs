@@ -176,7 +176,7 @@ impl Finder<'_, '_> {
     /// The app's hottest methods, then any library method that is hot in what they leave unexplained.
     fn computing(&self) -> Vec<Finding> {
         let tree = &self.selection.tree;
-        let mut rest = tree.by_stack(self.weights(State::Running));
+        let mut rest = tree.by_stack(self.weights(State::Running).map(|(stack, time)| (stack, Nanos(time))));
         let mut findings = Vec::new();
         for site in tree.sites(self.weights(State::Running), Grain::Method, 3) {
             let only_launches =
@@ -185,23 +185,24 @@ impl Finder<'_, '_> {
                 let text = format!("computing in {}", self.selection.describe(&site, self.paths));
                 findings.push(self.finding(FindingKind::HotLine, site.weight, text));
                 if !only_launches {
-                    site.stacks.iter().for_each(|(stack, _)| rest[stack.index()] = 0);
+                    site.stacks.iter().for_each(|(stack, _)| rest[stack.index()] = Nanos::ZERO);
                 }
             }
         }
-        let hot = tree.hottest(&rest, |time| *time);
+        let hot = tree.hottest(&rest, |time| time.0);
         let hot = hot.iter().filter(|hot| !matches!(hot.frame.kind, FrameKind::Native | FrameKind::Note));
-        for (rank, hot) in hot.take(3).enumerate().filter(|(_, hot)| hot.own > 0) {
-            if self.at_least(NOTABLE, hot.own).is_some() || (rank == 0 && findings.is_empty()) {
-                let calls =
-                    each(&rest).filter(|&(stack, time)| time > 0 && tree.function(tree.method(stack)) == hot.function);
+        for (rank, hot) in hot.take(3).enumerate().filter(|(_, hot)| hot.own.0 > 0) {
+            if self.at_least(NOTABLE, hot.own.0).is_some() || (rank == 0 && findings.is_empty()) {
+                let calls = each(&rest)
+                    .map(|(stack, time)| (stack, time.0))
+                    .filter(|&(stack, time)| time > 0 && tree.function(tree.method(stack)) == hot.function);
                 let caller = |stack| tree.callers(tree.method(stack)).source;
                 let callers = calls.filter_map(|(stack, time)| Some((tree.profile.stacks.leaf(caller(stack)?), time)));
-                let caller = heaviest(callers).filter(|(_, time)| hot.frame.file.is_none() && *time >= hot.own / 2);
+                let caller = heaviest(callers).filter(|(_, time)| hot.frame.file.is_none() && *time >= hot.own.0 / 2);
                 let caller =
                     caller.map(|(frame, _)| format!(", called from {}", self.place(&tree.profile.frames[frame])));
                 let text = format!("computing in {}{}", self.place(&hot.frame), caller.unwrap_or_default());
-                findings.push(self.finding(FindingKind::HotMethod, hot.own, text));
+                findings.push(self.finding(FindingKind::HotMethod, hot.own.0, text));
             }
         }
         findings

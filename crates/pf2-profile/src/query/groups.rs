@@ -129,15 +129,15 @@ impl<'p> Selection<'p> {
 
 /// The value under `key`, as text.
 pub fn field(profile: &Profile, fields: Option<FieldsId>, key: TextId) -> Option<Cow<'_, str>> {
-    profile.fields[fields?].iter().find(|(name, _)| *name == key).map(|(_, value)| value_text(profile, value))
+    profile.fields[fields?].iter().find(|(name, _)| *name == key).map(|(_, value)| value_text(profile, *value))
 }
 
-pub fn value_text<'p>(profile: &'p Profile, value: &Value) -> Cow<'p, str> {
-    match *value {
+pub fn value_text(profile: &Profile, value: Value) -> Cow<'_, str> {
+    match value {
         Value::Nil => "nil".into(),
         Value::Bool(flag) => flag.to_string().into(),
         Value::Integer(number) => number.to_string().into(),
-        Value::Float(bits) => f64::from_bits(bits).to_string().into(),
+        Value::Float(bits) => format!("{:?}", f64::from_bits(bits)).into(),
         Value::Text(text) => (*profile.texts[text]).into(),
     }
 }

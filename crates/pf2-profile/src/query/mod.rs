@@ -19,15 +19,15 @@ mod tree;
 pub mod words;
 
 pub use blame::{Blame, Culprit, Verdict};
-pub use compare::{Basis, Change, Comparison, FunctionChange, GroupChange, Per};
+pub use compare::{Basis, Change, Comparison, FunctionChange, GroupChange, Per, Side};
 pub use contention::{Contention, GroupWait, Waiter};
 pub use findings::{Finding, FindingKind};
-pub use groups::{Group, Grouping, Library, field};
+pub use groups::{Group, Grouping, Library, field, label_key, value_text};
 pub use hot::{Hot, Line, Neighbours};
 pub use regression::{Judgement, Regression};
 pub use repeats::Repeat;
 pub use selection::{Filter, Selection};
-pub use sites::{Grain, Site};
+pub use sites::{Grain, Site, ranked};
 pub use spans::{Durations, MarkerStats};
 pub use times::ByState;
 pub use tree::{CallTree, FunctionId};

@@ -13,7 +13,7 @@ use crate::{Allocation, EventSample, FieldsId, Id, Nanos, Profile, Sample, Stack
 
 /// Which samples to keep. An empty list keeps all, and a list of several keeps what matches any of them.
 #[derive(Clone, Debug, Default, Deserialize)]
-#[serde(default)]
+#[serde(default, deny_unknown_fields)]
 pub struct Filter {
     /// Each a name, an id, or part of a name.
     pub threads: Vec<String>,

@@ -74,7 +74,7 @@ impl<'p> Selection<'p> {
     /// Markers of one kind by name and by the first value of their data, such as the path of a loaded file.
     pub fn markers_in_detail(&self, kind: MarkerKind) -> Vec<MarkerStats<'p>> {
         let profile = self.profile;
-        self.marker_stats(kind, |marker| Some(Some(value_text(profile, &profile.fields[marker.data?].first()?.1))))
+        self.marker_stats(kind, |marker| Some(Some(value_text(profile, profile.fields[marker.data?].first()?.1))))
     }
 
     fn marker_stats<D: Eq + std::hash::Hash + Clone + Into<String>>(

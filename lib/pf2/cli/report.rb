@@ -1,0 +1,40 @@
+# frozen_string_literal: true
+
+module Pf2
+  module CLI
+    # `pf2 report`
+    class Report < Command
+      USAGE = "[options] FILE..."
+      EXAMPLES = [
+        "pf2 report -o app.html app.json.gz",
+        "pf2 report -o all.pb.gz worker-*.json.gz",
+        "pf2 report --format collapsed app.json.gz | grep Cart"
+      ].freeze
+
+      private
+
+      def define_options(parser)
+        parser.on("-o", "--output FILE", "--out", "Where to write (default: standard output)") { @output = _1 }
+        parser.on("-f", "--format NAME", "firefox, pprof, collapsed, speedscope, html or text",
+                  "(default: what FILE's extension names, or else firefox)") { @format = _1.strip.downcase.to_sym }
+      end
+
+      def call(paths)
+        output = @output.nil? || @output == "-" ? $stdout : @output
+        Destination.check(output, @format)
+        usage_error("pprof is binary, so give -o FILE") if @format == :pprof && output == $stdout && $stdout.tty?
+        profile = load_profile(*paths)
+        output == $stdout ? print_profile(profile) : progress("Writing") { profile.write(output, format: @format) }
+        0
+      end
+
+      # By way of a string, so that a reader that has had enough, such as `head`, is no error.
+      def print_profile(profile)
+        require "stringio"
+        buffer = StringIO.new(+"").binmode
+        progress("Writing") { profile.write(buffer, format: @format) }
+        $stdout.binmode.write(buffer.string)
+      end
+    end
+  end
+end
