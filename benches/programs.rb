@@ -21,15 +21,12 @@ end
 
 def report(program, size, dir)
   pairs = Array.new(PAIRS) { |index| pair(index) { run(dir, program, size, _1) } }
-  file = "#{dir}/profile.json"
-  top_ms = best_ms { system(*RUBY, "#{ROOT}/exe/pf2", "top", file, out: File::NULL, exception: true) }
-  row "size #{size}", "#{median(pairs.map(&:last)).round} ms", format("%+d ms", median(pairs.map do |on, off|
-                                                                                         on - off
-                                                                                       end)),
-      Bench::Estimate.of(pairs.map { percent_more(*_1) }), "#{File.size(file) / 1000} kB", "#{top_ms.round} ms"
+  plain, added = [pairs.map(&:last), pairs.map { |on, off| on - off }].map { "#{median(_1).round} ms" }
+  row "size #{size}", plain, added, Bench::Estimate.of(pairs.map { percent_more(*_1) }),
+      "#{File.size("#{dir}/profile.json") / 1000} kB"
 end
 
-row "", "CPU time", "pf2/auto adds", "", "profile", "pf2 top"
+row "", "CPU time", "pf2/auto adds", "", "profile"
 Dir["#{__dir__}/programs/*.rb"].each do |program|
   section File.foreach(program).grep(/\A# [A-Z]/).first[2..] do
     [1, 10].each { |size| Dir.mktmpdir { report(program, size, _1) } }

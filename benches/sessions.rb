@@ -19,9 +19,8 @@ def steps(profiler)
     yield
     result = nil
     stop = wall_ms { result = profiler.stop }
-    { start:, stop:, write: wall_ms do
-                              profiler.write(result, "#{dir}/profile.json")
-                            end, samples: profiler.samples(result) }
+    write = wall_ms { profiler.write(result, "#{dir}/profile.json") }
+    { start:, stop:, write:, samples: profiler.samples(result) }
   end
 end
 

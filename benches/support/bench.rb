@@ -36,7 +36,7 @@ module Bench
   # The block's results for true and for false. Which goes first alternates with `index`, so that drift cancels out.
   def pair(index, &) = [true, false].rotate(index).to_h { [_1, yield(_1)] }.values_at(true, false)
 
-  def percent_more(on, off) = ((on / off) - 1) * 100
+  def percent_more(with, without) = ((with / without) - 1) * 100
 
   # How much more the block returns for true than for false.
   def overhead(pairs, &) = Estimate.of(Array.new(pairs) { percent_more(*pair(_1, &)) })

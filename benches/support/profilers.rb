@@ -98,8 +98,9 @@ module Profilers
     end
   end
 
-  PEERS = { "vernier" => VernierPeer, "stackprof" => StackprofPeer, "rperf" => RperfPeer,
-            "pf2 0.14" => OldPf2Peer }.freeze
+  PEERS = {
+    "vernier" => VernierPeer, "stackprof" => StackprofPeer, "rperf" => RperfPeer, "pf2 0.14" => OldPf2Peer
+  }.freeze
 
   module_function
 

@@ -11,7 +11,7 @@ module Work
 
   # Yields about 150 Ruby and 270 native frames further down, as deep as a Rails action is.
   def deep(&) = through_c(32) { through_ruby(50, &) }
-  def through_c(levels, &block) = levels.zero? ? yield : ONE_PAIR.each { return through_c(levels - 1, &block) }
+  def through_c(levels, &block) = levels.zero? ? yield : ONE_PAIR.each { through_c(levels - 1, &block) }
   def through_ruby(levels, &) = levels.zero? ? yield : through_ruby(levels - 1, &)
 
   def fib(number) = number < 2 ? number : fib(number - 1) + fib(number - 2)
