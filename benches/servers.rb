@@ -39,12 +39,12 @@ def round(clients, path)
 end
 
 # The median ratio as a percentage, and the half-width of its 95% confidence interval.
-def overhead(&round)
-  ratios = Array.new(PAIRS) do |pair|
+def overhead(pairs = PAIRS, &round)
+  ratios = Array.new(pairs) do |pair|
     times = [true, false].rotate(pair).to_h { [_1, round.call(_1)] }
     ((times[true] / times[false]) - 1) * 100
   end.sort
-  low, high = [-1, 1].map { ratios[((PAIRS / 2) + (_1 * Math.sqrt(PAIRS))).round.clamp(0, PAIRS - 1)] }
+  low, high = [-1, 1].map { ratios[((pairs / 2) + (_1 * Math.sqrt(pairs))).round.clamp(0, pairs - 1)] }
   format("%+.2f%% ± %.2f", median(ratios), (high - low) / 2)
 end
 
@@ -82,10 +82,10 @@ def report_hooks(path)
   hooked = true
   Pf2.singleton_class.prepend(Module.new { define_method(:recording?) { hooked && super() } })
   Pf2.profile(interval_ms: 1000) do
-    cost = overhead do |on|
+    cost = overhead(PAIRS * 20) do |on|
       hooked = on
       started = Process.clock_gettime(Process::CLOCK_THREAD_CPUTIME_ID)
-      (ROUNDS.fetch(path) / 20).times { Rails.application.call(env.dup).last.close }
+      Rails.application.call(env.dup).last.close
       Process.clock_gettime(Process::CLOCK_THREAD_CPUTIME_ID) - started
     end
     report("#{path}: the hooks alone, without Puma or sampling", cost, "")

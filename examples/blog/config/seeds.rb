@@ -8,5 +8,6 @@ ActiveRecord::Base.with_connection do |database|
     table.string :title
     table.references :author
   end
-  Post.transaction { 1.upto(60) { Post.create!(title: "Post #{_1}", author: Author.new(name: "Author #{_1}")) } }
+  Author.insert_all((1..60).map { { id: _1, name: "Author #{_1}" } })
+  Post.insert_all((1..60).map { { title: "Post #{_1}", author_id: _1 } })
 end
