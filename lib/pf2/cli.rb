@@ -24,8 +24,7 @@ module Pf2
     class << self
       # Returns the exit status.
       def run(argv)
-        # Under LANG=C arguments arrive as US-ASCII, whatever bytes they hold.
-        dispatch(*argv.map { _1.dup.force_encoding(Encoding::UTF_8).then { |text| text.valid_encoding? ? text : text.b } })
+        dispatch(*argv.map { as_text(_1) })
       rescue Errno::EPIPE
         0
       rescue Interrupt
@@ -38,6 +37,12 @@ module Pf2
       end
 
       private
+
+      # Under LANG=C arguments arrive as US-ASCII, whatever bytes they hold.
+      def as_text(argument)
+        text = argument.dup.force_encoding(Encoding::UTF_8)
+        text.valid_encoding? ? text : text.b
+      end
 
       def dispatch(name = "help", *arguments)
         case name

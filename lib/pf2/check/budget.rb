@@ -11,7 +11,8 @@ module Pf2
       def self.parse(method, limit)
         amount, name = LIMIT.match(limit.to_s.downcase)&.captures
         unit, scale = UNITS.fetch(name) do
-          raise ArgumentError, "the budget of #{method} must be like 200ms, 1.5s, 10% or 5000 objects, not #{limit.inspect}"
+          raise ArgumentError,
+                "the budget of #{method} must be like 200ms, 1.5s, 10% or 5000 objects, not #{limit.inspect}"
         end
         { method: method.to_s.strip, limit: amount.delete(",_").to_f * scale, unit: }
       end

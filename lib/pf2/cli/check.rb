@@ -34,7 +34,7 @@ module Pf2
           @settings[:threshold] = Float(text.strip.delete_suffix("%"), exception: false) || text
         end
         parser.on("--runs N", Integer, "Fail only if N runs in a row fail (default: 1)") { @settings[:runs] = _1 }
-        parser.on("--machine-factor F", Float, "Use this in place of the calibration") { @settings[:machine_factor] = _1 }
+        parser.on("--machine-factor F", Float, "Use F in place of the calibration") { @settings[:machine_factor] = _1 }
         define_outputs(parser)
         SessionFlags.define(parser, @settings[:options])
       end

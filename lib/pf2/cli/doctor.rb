@@ -12,9 +12,9 @@ module Pf2
 
       # For each capability: its name, what it gives, and what to do without it.
       CHECKS = {
-        signal: ["Sampling signal", "free", "every signal that pf2 can use has a handler. Start pf2 before what traps them"],
+        signal: ["Sampling signal", "free", "all that pf2 can use have handlers. Start pf2 before what traps them"],
         vm_view: ["Ruby frames", "read at the moment of each sample",
-                  "this Ruby's layout is not known to pf2, so samples are taken at safepoints. A newer pf2 may know it"],
+                  "pf2 does not know this Ruby's layout, so samples are taken at safepoints. A newer pf2 may know it"],
         schedstat: ["CPU waits", "told apart from blocking",
                     "no /proc/thread-self/schedstat. Mount /proc, on a kernel with CONFIG_SCHED_INFO"],
         perf_events: ["Perf events", "allowed, for `event:` and for intervals below the kernel tick",

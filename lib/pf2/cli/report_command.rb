@@ -21,7 +21,7 @@ module Pf2
       def define_output(parser, json: true)
         parser.on("-n", "--limit N", Integer, "Show at most N rows in a table") { options[:limit] = positive(_1) }
         parser.on("--json", "Print JSON") { options[:json] = true } if json
-        parser.on("--[no-]color", "Use colour (default: on a terminal, unless NO_COLOR is set)") { options[:color] = _1 }
+        parser.on("--[no-]color", "Use colour (default: on a terminal without NO_COLOR)") { options[:color] = _1 }
         parser.on("--width COLUMNS", Integer, "Fit so many columns (default: the terminal's)") do |columns|
           options[:width] = positive(columns)
         end
@@ -44,11 +44,14 @@ module Pf2
       end
 
       def label(text)
-        text.include?("=") ? text.split("=", 2).map(&:strip) : usage_error("--label takes KEY=VALUE, not #{text.inspect}")
+        usage_error("--label takes KEY=VALUE, not #{text.inspect}") unless text.include?("=")
+        text.split("=", 2).map(&:strip)
       end
 
       def positive(number)
-        number&.positive? && number < 2**53 ? number : raise(OptionParser::InvalidArgument, "#{number} (not above 0)")
+        return number if (Float::MIN..(2**53)).cover?(number)
+
+        raise OptionParser::InvalidArgument, "#{number} (needs a number above 0)"
       end
     end
   end

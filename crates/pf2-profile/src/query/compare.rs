@@ -233,8 +233,10 @@ fn estimate(
 }
 
 pub(super) fn sampling_interval(selection: &Selection) -> f64 {
+    // A slow kernel tick stretches the interval. A mean beyond the slowest tick comes of long calls, which are measured.
+    const SLOWEST_TICK: crate::Nanos = crate::Nanos(10_000_000);
     let profile = selection.profile;
-    profile.stats.interval_delivered().unwrap_or_default().max(profile.meta.interval).as_ms()
+    profile.stats.interval_delivered().unwrap_or_default().min(SLOWEST_TICK).max(profile.meta.interval).as_ms()
 }
 
 /// The weight of each sample, once times are divided by units of work.

@@ -62,7 +62,7 @@ impl Selection<'_> {
             unexplained: verdict.unexplained,
             holders: self.holders(&verdict, limit),
             holding_groups: by_group(&verdict).take(limit).collect(),
-            waiters: sites.into_iter().map(waiter).collect(),
+            waiters: sites.into_iter().filter(|site| site.weight >= verdict.waited.0 / 100).map(waiter).collect(),
             waiting_groups: groups.into_iter().take(limit).map(group_wait).collect(),
         }
     }

@@ -79,7 +79,8 @@ impl Finder<'_, '_> {
     }
 
     fn at_least(&self, least: f64, time: u64) -> Option<u64> {
-        (share(time, self.whole) >= least).then_some(time)
+        // A busy machine must not push the program's own costs out of sight.
+        (share(time, self.whole - self.selection.total[State::CpuWait].0) >= least).then_some(time)
     }
 
     /// The weights of one state, apart from loading code.
@@ -149,7 +150,9 @@ impl Finder<'_, '_> {
         let loads = self.selection.weights(|times| times.on_cpu() + times[State::Blocked]);
         let loads = ranked(loads.filter_map(|(stack, time)| Some((self.loading[stack.index()]?, time))));
         let time = self.at_least(LARGE, loads.iter().map(|(_, time)| Nanos(*time)).sum::<Nanos>().0)?;
-        let line = |load| tree.callers(load).app.or(tree.callers(load).source);
+        let line = |load| {
+            tree.callers(load).app.filter(|&app| tree.name(tree.frame(app)) != "<main>").or(tree.callers(load).source)
+        };
         let lines = loads.iter().filter_map(|&(load, time)| Some((tree.profile.stacks.leaf(line(load)?), time)));
         let worst = heaviest(lines).and_then(|(frame, part)| {
             let place = self.paths.place(tree.profile, &tree.profile.frames[frame])?;
@@ -201,7 +204,10 @@ impl Finder<'_, '_> {
                 let caller = heaviest(callers).filter(|(_, time)| hot.frame.file.is_none() && *time >= hot.own.0 / 2);
                 let caller =
                     caller.map(|(frame, _)| format!(", called from {}", self.place(&tree.profile.frames[frame])));
-                let text = format!("computing in {}{}", self.place(&hot.frame), caller.unwrap_or_default());
+                let mut text = format!("computing in {}{}", self.place(&hot.frame), caller.unwrap_or_default());
+                if self.at_least(NOTABLE, hot.own.0).is_none() {
+                    text += ". No method is hotter, so look at total times, or at --by gem";
+                }
                 findings.push(self.finding(FindingKind::HotMethod, hot.own.0, text));
             }
         }

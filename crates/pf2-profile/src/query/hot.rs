@@ -80,7 +80,8 @@ impl Selection<'_> {
     pub fn engines(&self) -> Vec<(Nanos, Nanos)> {
         let mut times = vec![(Nanos::ZERO, Nanos::ZERO); self.tree.functions.len()];
         for (_, sample) in self.samples.iter().filter(|(_, sample)| sample.state.uses_cpu()) {
-            let Some(source) = self.tree.nearest(sample.stack).source else { continue };
+            let method = Some(self.tree.method(sample.stack)).filter(|&method| self.tree.frame(method).file.is_some());
+            let Some(source) = method.or(self.tree.nearest(sample.stack).source) else { continue };
             let (jit, interpreter) = &mut times[self.tree.function(source).index()];
             match sample.engine {
                 Engine::Jit => *jit += sample.duration,

@@ -4,15 +4,19 @@
 //! but a moody machine does. And the method's share grows, which the machine does not blur but sampling does. The two
 //! are averaged by their precision: shares decide for a small method, and the total for one that is most of the run.
 
+use std::cmp::Reverse;
+
 use super::compare::{DRIFT, Estimate, SIGMAS, sampling_interval, sum};
 use super::tree::inherit;
 use super::{Change, Comparison};
-use crate::{Frame, FrameKind, Id};
+use crate::{Frame, FrameKind, Id, Nanos};
 
 /// A method fails from this part of the threshold, so that a slowdown of the whole threshold is nearly always caught.
 const LEAST_GAIN: f64 = 0.6;
 /// And only from this many standard deviations. Few methods are large enough to get there by chance.
 const LEAST_SIGMAS: f64 = 2.5;
+/// Once some method has failed, one with this part of the evidence can be named for it, if it is more specific.
+const NEARLY: f64 = 0.75;
 const MOST_REGRESSIONS: usize = 5;
 
 #[derive(Clone, Debug)]
@@ -48,6 +52,7 @@ struct Suspect {
     row: usize,
     total: Change,
     sigmas: f64,
+    fails: bool,
 }
 
 impl<'p> Comparison<'p> {
@@ -93,7 +98,7 @@ impl<'p> Comparison<'p> {
         self.sides[*side].selection.tree.name(frame)
     }
 
-    /// The methods that gained too much time to be chance, the clearest first.
+    /// The methods that gained too much time to be chance, or nearly so, the clearest first.
     fn suspects(&self, estimates: &[Vec<Estimate>; 2], total: Change, threshold: f64) -> Vec<Suspect> {
         let wholes = estimates.each_ref().map(|estimates| sum(estimates));
         let [before, after] = [0, 1].map(|side| self.sides[side].totals(&estimates[side], self.rows.len()));
@@ -103,18 +108,18 @@ impl<'p> Comparison<'p> {
             let allowed = (LEAST_GAIN * threshold * total.before).max(LEAST_SIGMAS * deviation);
             let is_method = !matches!(self.rows[row].1.kind, FrameKind::Native | FrameKind::Note);
             // Without the second condition a method would be blamed for another's having got faster.
-            if is_method && gain > allowed && after.ms - before.ms > allowed / 2.0 {
+            if is_method && gain > NEARLY * allowed && after.ms - before.ms > allowed / 2.0 {
                 let total = Change { before: before.ms, after: after.ms, noise: allowed };
-                suspects.push(Suspect { row, total, sigmas: gain / deviation });
+                suspects.push(Suspect { row, total, sigmas: gain / deviation, fails: gain > allowed });
             }
         }
         suspects.sort_by(|a, b| b.sigmas.total_cmp(&a.sigmas));
         suspects
     }
 
-    /// Of the suspects that are about as clear as the clearest, the deepest named method of the app.
+    /// Of the suspects that are about as clear as the clearest, the most specific named method of the app.
     fn most_telling(&self, suspects: &[Suspect]) -> Option<Suspect> {
-        let clearest = suspects.first()?.sigmas;
+        let clearest = suspects.iter().find(|it| it.fails)?.sigmas;
         let side = &self.sides[1];
         let depths = inherit(side.selection.profile, 0, |depth, _, _| depth + 1);
         let mut shallowest = vec![u32::MAX; self.rows.len()];
@@ -123,9 +128,13 @@ impl<'p> Comparison<'p> {
         }
         let rank = |it: &&Suspect| {
             let is_named = !self.name(it.row).starts_with('<') && !self.name(it.row).starts_with("block ");
-            (self.rows[it.row].1.kind == FrameKind::App && is_named, shallowest[it.row])
+            (
+                self.rows[it.row].1.kind == FrameKind::App && is_named,
+                Reverse(Nanos::from_ms(it.total.before)),
+                shallowest[it.row],
+            )
         };
-        suspects.iter().filter(|it| it.sigmas >= 0.85 * clearest).max_by_key(rank).copied()
+        suspects.iter().filter(|it| it.sigmas >= NEARLY * clearest).max_by_key(rank).copied()
     }
 }
 

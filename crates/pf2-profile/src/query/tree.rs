@@ -51,7 +51,11 @@ impl<'p> CallTree<'p> {
         let mut functions = Table::default();
         let function_of = profile.frames.iter().map(|(_, frame)| functions.intern(Frame { line: None, ..*frame }));
         let function_of = function_of.collect();
-        let nearest = inherit(profile, Nearest::NONE, |above, stack, frame| above.after(stack, frame.kind));
+        let nearest = inherit(profile, Nearest::NONE, |above, stack, frame| {
+            // Core methods that are written in Ruby, such as `Integer#times`, have no source that a user could open.
+            let is_core = frame.file.is_some_and(|file| profile.texts[file].starts_with("<internal:"));
+            above.after(stack, if is_core { FrameKind::CMethod } else { frame.kind })
+        });
         Self { profile, functions, function_of, preorder: preorder(profile), nearest }
     }
 

@@ -1,0 +1,110 @@
+# frozen_string_literal: true
+
+require "test_helper"
+require_relative "../support/synthetic"
+
+class ReportsTest < Pf2::TestCase
+  def save(name = "p.json", **meta, &) = Synthetic.profile(**meta, &).write("#{dir}/#{name}")
+  def pf2(*arguments) = run_pf2(*arguments).tap { assert_predicate _1.status, :success?, _1.err }.out
+  def top(profile, **options) = JSON.parse(profile.top(json: true, **options))
+  def pick(rows, *keys) = rows.map { _1.values_at(*keys) }
+
+  def report
+    Synthetic.profile do |p|
+      p.sample("<main> app.rb:1;Report#rows report.rb:12;String#* [c_method]", 310, state: :gc)
+      p.sample("<main> app.rb:1;Report#dump report.rb:2;JSON.generate json.rb:5 [gem json]", 690, engine: :jit)
+      p.event("<main> app.rb:1;Report#dump report.rb:2", :page_faults, 77)
+      p.allocation("<main> app.rb:1;Report#rows report.rb:12", "String", 500)
+      p.thread("pool").sample("Pool#work pool.rb:3;Thread::Queue#pop [c_method]", 1000, state: :blocked)
+    end
+  end
+
+  def server(queries: 61, requests: 4)
+    Synthetic.profile do |p|
+      requests.times do
+        p.span("request", queries + 100, endpoint: "posts#index")
+        queries.times do
+          p.span("sql", 1, sql: "SELECT 1", source: "_post.html.erb:1")
+          p.sample("Post#author post.rb:4", 1, state: :blocked, labels: { endpoint: "posts#index" })
+        end
+        p.sample("Posts#index posts.rb:2", 100, state: :gvl_wait, labels: { endpoint: "posts#index" })
+      end
+      p.thread("hog").sample("Hog.burn hog.rb:3", requests * (queries + 100))
+    end
+  end
+
+  def test_top_names_what_allocates_and_charges_libraries_to_the_app
+    found = top(report)
+    assert_includes report.top, "31% (310 ms) is GC, mostly allocated under Report#rows, report.rb:12"
+    assert_equal [1000, 1000], found.values_at("total_ms", "idle_ms")
+    assert_equal ["Report#dump", 2, 690, "JSON.generate"],
+                 pick(found["app_lines"], "name", "line", "charged_ms", "mostly_in").first
+    assert_equal ["JSON.generate", 100], pick(found["frames"], "name", "jit_percent").first
+    assert_includes pick(found["frames"], "name", "page_faults"), ["Report#dump", 77]
+  end
+
+  def test_other_views_and_filters
+    assert_equal [["json", 690], ["(app)", 310]], pick(top(report, by: "gem")["groups"], "name", "self_ms")
+    assert_equal [["String", 500]], pick(top(report, allocations: true)["classes"], "name", "objects")
+    assert_equal [["Report#dump", 690]], pick(top(report, callers: "generate")["callers"], "name", "total_ms")
+    filters = [{ states: [:gc] }, { ignore: ["Report#rows"] }, { threads: ["pool"] }, { idle: true }]
+    assert_equal([310, 690, 1000, 2000], filters.map { top(report, filter: _1)["total_ms"] })
+    assert_raises(ArgumentError) { report.top(colour: true) }
+  end
+
+  def test_recursion_counts_once
+    frames = top(Synthetic.profile { _1.sample("a a.rb:1;b a.rb:2;a a.rb:1", 10) })["frames"]
+    assert_equal [["a", 10, 10], ["b", 0, 10]], pick(frames, "name", "self_ms", "total_ms")
+  end
+
+  def test_a_server_shows_its_repeated_query_its_hog_and_its_requests
+    assert_includes server.top, "61 times per request, from _post.html.erb:1"
+    assert_includes server.top, "100% of it behind Hog.burn"
+    assert_includes pick(top(server, by: "endpoint")["groups"], "name", "count", "blocked_ms"), ["posts#index", 4, 61]
+    assert_equal ["request", 4, 400, 161],
+                 pick(top(server, spans: true)["spans"], "name", "count", "self_ms", "p99_ms").first
+    server.write("#{dir}/p.json")
+    assert_includes pf2("gvl", "p.json"), "Posts#index waited 400 ms; 100% of that behind Hog.burn"
+  end
+
+  def test_diff_is_per_request_and_leaves_out_what_did_not_change
+    server.write("#{dir}/a.json")
+    server(queries: 1, requests: 9).write("#{dir}/b.json")
+    found = JSON.parse(pf2("diff", "--json", "-o", "d.html", "a.json", "b.json"))
+    assert_equal([["Post#author", -60]], found["frames"].map { [_1["name"], _1["change_ms"].round] })
+    assert_includes File.binread("#{dir}/d.html"), "<html"
+  end
+
+  def test_annotate_finds_moved_source_and_does_without_missing_source
+    save { _1.sample("main /gone/app.rb:9;work /old/lib/work.rb:2", 25) }
+    FileUtils.mkdir_p("#{dir}/new/lib")
+    File.write("#{dir}/new/lib/work.rb", "\uFEFFdef work\r\n  compute\r\nend\r\n")
+    assert_match(/25\.0 +2 +compute$.*no source found/m, pf2("annotate", "-d", "new", "p.json"))
+  end
+
+  def test_report_reads_a_marshal_dump
+    File.binwrite("#{dir}/x.pf2prof", Marshal.dump(report))
+    assert_equal 2, JSON.parse(pf2("report", "x.pf2prof"))["threads"].size
+  end
+
+  def test_names_stay_text
+    save { _1.sample(["</script><b>\e[2J\u009b| a.rb:1"], 5) }
+    [%w[top], %w[top --json], ["check", "--summary", "s.md", "--budget", "</script><b>\e[2J=1"]].each do |command|
+      refute_match(/[\e\u009b]/, pf2(*command, "p.json").tap { assert_includes _1, "</script><b>" })
+    end
+    refute_match(/<b>|\e/, File.read("#{dir}/s.md", encoding: "UTF-8"))
+  end
+
+  def test_width_and_colour
+    assert_operator server.top(width: 80).lines.map { _1.chomp.size }.max, :<=, 80
+    assert_includes server.top(color: true), "\e[1m"
+  end
+
+  def test_errors_take_one_line
+    report.write("#{dir}/p.json")
+    [%w[tpo], %w[top], %w[top none.json], %w[top --state busy p.json], %w[top --by nope p.json]].each do |arguments|
+      result = run_pf2(*arguments)
+      assert_equal [2, 1], [result.status.exitstatus, result.err.lines.size], result.err
+    end
+  end
+end
