@@ -21,7 +21,8 @@ namespace :test do
   desc "Run some of the Ruby tests with each call checked against its RBS signature"
   task signatures: :compile do
     env = { "RBS_TEST_TARGET" => "Pf2::*", "RBS_TEST_OPT" => "-I sig", "RBS_TEST_LOGLEVEL" => "error" }
-    Suite.run(%w[test/profile], env:, flags: ["-rrbs/test/setup"])
+    files = %w[profile/load profile/profile]
+    Suite.run(files.map { "test/#{_1}_test.rb" }, env:, flags: ["-rrbs/test/setup"])
   end
 
   desc "Install the gems outside the checkout, and profile a program with each"
