@@ -50,7 +50,7 @@ pub fn choices<T: AsRef<str>>(names: impl IntoIterator<Item = T>) -> String {
     let shown = names.iter().take(SHOWN).cloned().collect::<Vec<_>>().join(", ");
     match names.len() {
         0 => "none".to_owned(),
-        ..=SHOWN => shown,
+        1..=SHOWN => shown,
         count => format!("{shown} and {} more", count - SHOWN),
     }
 }
