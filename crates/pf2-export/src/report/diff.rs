@@ -8,6 +8,9 @@ use serde_json::{Value, json};
 use super::document::{Cell, Columns, Document, Table, Tone};
 use super::{Error, Options};
 
+/// Picks self, charged or total time.
+type Part = fn(&FunctionChange) -> Change;
+
 /// Compares per request or job where both profiles have them, unless the options say otherwise.
 pub fn comparison<'p>(before: &'p Profile, after: &'p Profile, options: &Options) -> Result<Comparison<'p>, Error> {
     let per = match (options.units, options.per.as_deref().map(str::trim)) {
@@ -39,7 +42,7 @@ pub fn diff(before: &Profile, after: &Profile, options: &Options) -> Result<Docu
 
     let functions = comparison.functions();
     let mut any = false;
-    let parts: [(_, _, fn(&FunctionChange) -> Change); 3] = [
+    let parts: [(_, _, Part); 3] = [
         ("app_methods", "Your code, with the libraries that it called", |it| it.charged),
         ("frames", "Self time", |it| it.own),
         ("totals", "Total time of your methods", |it| {
