@@ -100,7 +100,6 @@ def report_stalls(clients, pyroscope)
     load_for(10, clients)
     [longest_stall { session.snapshot }, longest_stall { push.flush }]
   end
-  report("longest stall beside a thread that only sleeps", format("%.1f ms", longest_stall { sleep 0.05 }), "")
   ["snapshot of 10 to 60 s", "push of 10 s"].zip(stalls.transpose) do |name, times|
     report("GVL held by a #{name}: median, worst", format("%.1f ms, %.1f ms", median(times), times.max), "at most 5 ms")
   end
@@ -119,6 +118,7 @@ Dir.mktmpdir do |dir|
   load_for(3, clients)
 
   ROUNDS.each_key { report_throughput(clients, _1) }
+  report("longest stall beside a thread that only sleeps", format("%.1f ms", longest_stall { sleep 0.05 }), "")
   report_stalls(clients, Pyroscope.new)
   ROUNDS.each_key { report_hooks(_1) }
   clients.reverse_each(&:close)
