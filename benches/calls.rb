@@ -9,11 +9,8 @@ require "pf2"
 include Bench # rubocop:disable Style/MixinUsage
 
 def handler_us(**options, &)
-  median(Array.new(9) do
-           Pf2.profile(interval_ms: 1, **options, &).stats.then do
-             _1[:capture_time_ms] * 1000 / _1[:samples]
-           end
-         end)
+  runs = Array.new(9) { Pf2.profile(interval_ms: 1, **options, &).stats }
+  median(runs.map { _1[:capture_time_ms] * 1000 / _1[:samples] })
 end
 
 section "Microseconds in the handler, 160 Ruby and 270 native frames deep" do
@@ -35,7 +32,7 @@ ANNOTATIONS = {
 }.freeze
 
 # All threads' CPU time, so with what the helper thread does about the calls.
-def call_ns(count, call) = cpu_ms { count.times { call.call } } * 1e6 / count
+def call_ns(count, call) = cpu_ms { Work.repeat(count) { call.call } } * 1e6 / count
 def typical_ns(call) = median(Array.new(9) { call_ns(100_000, call) })
 def recording = Pf2.start.then { yield.tap { Pf2.stop } }
 

@@ -14,6 +14,9 @@ module Work
   def through_c(levels, &block) = levels.zero? ? yield : ONE_PAIR.each { through_c(levels - 1, &block) }
   def through_ruby(levels, &) = levels.zero? ? yield : through_ruby(levels - 1, &)
 
+  # In batches, since YJIT compiles no loop that has already begun.
+  def repeat(count, &) = (count / 100).times { 100.times(&) }
+
   def fib(number) = number < 2 ? number : fib(number - 1) + fib(number - 2)
 
   # A unit is under 0.1 ms.
@@ -23,10 +26,10 @@ module Work
   def wander(units) = units.times { through_ruby(rand(8)) { through_c(rand(4)) { compute(1) } } }
 
   def release_gvl(count, padding)
-    File.open("/dev/zero") { |zero| deep { count.times { zero.sysread(1) && padding.times { fib(5) } } } }
+    File.open("/dev/zero") { |zero| deep { repeat(count) { zero.sysread(1) && padding.times { fib(5) } } } }
   end
 
-  def allocate(count) = deep { count.times { Object.new } }
+  def allocate(count) = deep { repeat(count) { Object.new } }
 
   def park(count)
     threads = Array.new(count) { Thread.new { sleep } }

@@ -114,7 +114,7 @@ module Pf2
     def with_parts = head_of_spool? ? @spool.lock { yield @spool.parts } : yield([])
 
     def tidy(limit)
-      return unless @spool && @spool.parts.size > limit
+      return unless @spool && @spool.size > limit
 
       @spool.lock(wait: false) do
         final = @spool.parts.select(&:final?)

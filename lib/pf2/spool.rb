@@ -101,11 +101,12 @@ module Pf2
     # A Part for this process. The empty file tells that the process is there.
     def add_part = Part.new(path, Part.new_name).tap { File.write(_1.checkpoint, "") }
 
+    # At least the number of parts. Every child asks, and looping over them would have each one's JIT compile the loop.
+    def size = file_names.size
+
     def parts
-      names = Dir.children(path).filter_map { _1[/\A(\d+-\h+)(?:\.live)?\.json\z/, 1] }
+      names = file_names.filter_map { _1[/\A(\d+-\h+)(?:\.live)?\.json\z/, 1] }
       names.uniq.sort_by(&:to_i).map { Part.new(path, _1) }
-    rescue Errno::ENOENT
-      []
     end
 
     # Yields while no other process is reading or regrouping the parts. One that is stuck is not waited for for ever.
@@ -136,6 +137,12 @@ module Pf2
     end
 
     private
+
+    def file_names
+      Dir.children(path)
+    rescue Errno::ENOENT
+      []
+    end
 
     def seal
       Spool.new("#{path}.closed").tap { File.rename(path, _1.path) }

@@ -3,6 +3,7 @@
 /// The id of a native thread.
 pub type Tid = libc::pid_t;
 
+#[inline]
 fn read(clock: libc::clockid_t) -> Option<u64> {
     let mut time = libc::timespec { tv_sec: 0, tv_nsec: 0 };
     // SAFETY: `time` is writable.
@@ -10,6 +11,7 @@ fn read(clock: libc::clockid_t) -> Option<u64> {
     found.then(|| time.tv_sec as u64 * 1_000_000_000 + time.tv_nsec as u64)
 }
 
+#[inline]
 pub fn now() -> u64 {
     read(libc::CLOCK_MONOTONIC).unwrap_or(0)
 }

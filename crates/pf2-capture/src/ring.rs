@@ -13,6 +13,7 @@ struct Shared {
 }
 
 impl Shared {
+    #[inline]
     fn word(&self, position: usize) -> Option<&AtomicU64> {
         self.words.get(position & (self.words.len() - 1))
     }
@@ -40,6 +41,7 @@ impl Producer {
     }
 
     /// The caller has checked [`Self::room`]. The consumer sees nothing before [`Self::publish`].
+    #[inline]
     pub fn push(&mut self, word: u64) {
         if let Some(place) = self.shared.word(self.position) {
             place.store(word, Relaxed);
@@ -65,6 +67,7 @@ impl Consumer {
         self.end = self.shared.published.load(Acquire);
     }
 
+    #[inline]
     pub fn pop(&mut self) -> Option<u64> {
         if self.position == self.end {
             return None;

@@ -8,6 +8,7 @@ pub struct Stacks(Table<StackId, (Option<StackId>, FrameId)>);
 
 impl Stacks {
     /// The stack of `frame` called from `parent`.
+    #[inline]
     pub fn push(&mut self, parent: Option<StackId>, frame: FrameId) -> StackId {
         self.0.intern((parent, frame))
     }

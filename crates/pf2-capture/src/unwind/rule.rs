@@ -1,7 +1,6 @@
 //! How to get from a frame to its caller's.
 
 use alloc::boxed::Box;
-use alloc::vec;
 
 use framehop::{CacheNative, FrameAddress, MustNotAllocateDuringUnwind, Unwinder as _};
 
@@ -12,7 +11,10 @@ use super::{Registers, arch};
 pub const LEAF: usize = 1 << 63;
 
 #[derive(Clone, Copy, Debug, Default, PartialEq, Eq)]
+#[repr(u8)]
 pub enum Kind {
+    #[default]
+    Unknown = 0,
     /// The offsets count from the stack pointer.
     FromSp,
     /// The offsets count from the frame pointer.
@@ -22,8 +24,6 @@ pub enum Kind {
     /// The code is in no module, and the stack must be searched for a rule.
     Jit,
     Root,
-    #[default]
-    Unknown,
 }
 
 #[derive(Clone, Copy, Debug, Default)]
@@ -83,7 +83,9 @@ impl Rules {
     const BITS: u32 = 13;
 
     pub fn new() -> Self {
-        Self { known: vec![Default::default(); 1 << Self::BITS].into(), framehop: FramehopCache::new_in() }
+        // SAFETY: zero is the default rule, at no site. Zeroed by the allocator, a page costs nothing until it is used.
+        let known = unsafe { Box::new_zeroed_slice(1 << Self::BITS).assume_init() };
+        Self { known, framehop: FramehopCache::new_in() }
     }
 
     pub fn clear(&mut self) {

@@ -1,5 +1,4 @@
 use alloc::boxed::Box;
-use alloc::vec;
 use core::mem;
 
 use super::jit::Jit;
@@ -20,7 +19,8 @@ pub struct Walker {
 
 impl Walker {
     pub fn new() -> Self {
-        let steps = vec![Step::default(); MAX_NATIVE_FRAMES].into();
+        // SAFETY: zero is the default step.
+        let steps = unsafe { Box::new_zeroed_slice(MAX_NATIVE_FRAMES).assume_init() };
         Self { modules: 0, rules: Rules::new(), jit: Jit::new(), trail: Trail::new(), steps }
     }
 

@@ -65,6 +65,7 @@ impl Modules {
 
     /// A form of `address` that means the same code even after another library has taken its place, for `Symbols`.
     /// It differs from `address` only where that has happened before. None for code in no library, such as a JIT's.
+    #[inline]
     pub fn lasting_address(&self, address: usize) -> Option<usize> {
         self.latest_at(address).map(|library| address | usize::from(library.tenancy) << ADDRESS_BITS)
     }
@@ -83,6 +84,7 @@ impl Modules {
         Some((self.libraries.iter().find(holds)?, address))
     }
 
+    #[inline]
     fn latest_at(&self, address: usize) -> Option<&Arc<Library>> {
         let (loaded, unloaded) = self.libraries.split_at(self.loaded);
         let next = loaded.get(loaded.partition_point(|library| library.module.code().end <= address));

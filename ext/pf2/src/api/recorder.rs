@@ -135,8 +135,9 @@ impl Run {
         }
         if let Some(helper) = aftermath.helper {
             without_gvl(ruby, || {
-                Ticker::join(helper);
+                // The helper takes about as long to wake up and end.
                 self.session.empty_inbox(self.sampler);
+                Ticker::join(helper);
             });
         }
         events::tell_ruby(ruby, if LIVE.is_on() { "enable" } else { "disable" })

@@ -61,7 +61,7 @@ impl Sampler {
             let modules = Arc::clone(parent.collector.try_lock().ok()?.modules());
             Some((modules, std::mem::take(&mut *parent.symbols.try_lock().ok()?)))
         });
-        let (modules, symbols) = inherited.unwrap_or_else(|| (Arc::new(Modules::scan(None)), Symbols::default()));
+        let (modules, symbols) = inherited.unwrap_or_else(|| (Arc::clone(&host.modules), Symbols::default()));
         let (lanes, readers) = Lanes::new(&modules);
         Self {
             host,

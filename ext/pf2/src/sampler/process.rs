@@ -3,9 +3,10 @@
 use std::panic::{AssertUnwindSafe, catch_unwind};
 use std::ptr::null_mut;
 use std::sync::atomic::{AtomicBool, AtomicPtr, Ordering};
-use std::sync::{Mutex, MutexGuard, OnceLock, PoisonError};
+use std::sync::{Arc, Mutex, MutexGuard, OnceLock, PoisonError};
 
 use magnus::{Error, Ruby};
+use pf2_native::code::Modules;
 use rb_sys::VALUE;
 
 use super::collect::Origins;
@@ -19,6 +20,8 @@ use crate::vm::{hooks, view_check};
 /// What holds for as long as the VM lives, through forks too.
 pub struct Host {
     pub interpreter: Interpreter,
+    /// The libraries at the first start. Locating the interpreter has copied libruby's unwind tables already.
+    pub modules: Arc<Modules>,
     pub origins: Origins,
     pub figures: gc::Figures,
     pub job: Job,
@@ -41,15 +44,16 @@ impl Host {
         if let Some(host) = HOST.get() {
             return Ok(host);
         }
+        let modules = Arc::new(Modules::scan(None));
         // These run Ruby code and so other threads, which rules out doing them under the cell's lock.
         let (has_view, origins) = (view_check::view_matches(ruby)?, Origins::find(ruby)?);
-        let (interpreter, figures) = (Interpreter::locate(ruby)?, gc::Figures::new(ruby));
+        let (interpreter, figures) = (Interpreter::locate(ruby, &modules)?, gc::Figures::new(ruby));
         let job = Job::register(ruby, chores::job);
         let job = job.ok_or_else(|| pf2_error(ruby, "other extensions have used up all of Ruby's postponed jobs"))?;
         Ok(HOST.get_or_init(|| {
             gc::add_root::<Sampler>(ruby);
             hooks::add_thread_hook(ruby, threads::hook);
-            Self { interpreter, origins, figures, job, has_view }
+            Self { interpreter, modules, origins, figures, job, has_view }
         }))
     }
 

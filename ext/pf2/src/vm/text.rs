@@ -15,11 +15,13 @@ pub fn to_utf8(text: RString) -> String {
 
 /// # Safety
 /// Ruby does not run while the result lives.
+#[inline]
 pub unsafe fn borrow_utf8(text: &RString) -> Cow<'_, str> {
     // SAFETY: the contract.
     let bytes = unsafe { text.as_slice() };
     if bytes.is_ascii() && !bytes.contains(&0) {
-        return String::from_utf8_lossy(bytes);
+        // SAFETY: ASCII is UTF-8.
+        return Cow::Borrowed(unsafe { str::from_utf8_unchecked(bytes) });
     }
     // SAFETY: every string has an encoding, and every encoding a name.
     let encoding = unsafe { CStr::from_ptr((*rb_sys::rb_enc_get(text.as_raw())).name) };

@@ -3,6 +3,7 @@
 mod search;
 
 use std::ops::Range;
+use std::sync::Arc;
 
 use magnus::{Error, Ruby};
 use pf2_capture::unwind::NativeStack;
@@ -16,8 +17,7 @@ pub struct Interpreter {
 
 impl Interpreter {
     /// Runs a little Ruby code. An error is the program's own, such as a signal that arrived meanwhile.
-    pub fn locate(ruby: &Ruby) -> Result<Self, Error> {
-        let modules = Modules::scan(None);
+    pub fn locate(ruby: &Ruby, modules: &Arc<Modules>) -> Result<Self, Error> {
         let code_around = |function: *const ()| modules.map().find(function as usize).map(|module| module.code());
         let libruby = code_around(rb_sys::rb_profile_frames as *const ()).unwrap_or_default();
         let profiler = code_around(Self::locate as *const ()).unwrap_or_default();

@@ -13,10 +13,9 @@ use pf2_capture::unwind::{Method, Registers, StackBounds, Unwinder};
 use pf2_native::code::Modules;
 use pf2_profile::weave::Landmarks;
 
-pub fn find_loop(ruby: &Ruby, modules: Modules, landmarks: Landmarks) -> Result<Landmarks, Error> {
-    let modules = Arc::new(modules);
-    let stacks = take_routes(ruby, Arc::clone(&modules))?;
-    let [by_eval, by_proc] = stacks.map(|stack| route_of(&stack, &modules, &landmarks.profiler));
+pub fn find_loop(ruby: &Ruby, modules: &Arc<Modules>, landmarks: Landmarks) -> Result<Landmarks, Error> {
+    let stacks = take_routes(ruby, Arc::clone(modules))?;
+    let [by_eval, by_proc] = stacks.map(|stack| route_of(&stack, modules, &landmarks.profiler));
     let parting = by_eval.iter().zip(&by_proc).take_while(|(one, other)| one == other).count();
     let mut from_exec = by_proc.into_iter().skip(parting).skip_while(|function| !by_eval[parting..].contains(function));
     let rb_vm_exec = from_exec.next().unwrap_or_default();
