@@ -1,10 +1,10 @@
 # frozen_string_literal: true
 
-# What one signal and one annotation cost: ruby --yjit benches/calls.rb [WORD OF A TITLE]
+# What one signal, one annotation and one pass through the middleware cost: ruby --yjit benches/calls.rb [WORD OF A TITLE]
 
 require_relative "support/bench"
 require_relative "support/work"
-require "pf2"
+require "pf2/middleware"
 
 include Bench # rubocop:disable Style/MixinUsage
 
@@ -22,13 +22,15 @@ end
 
 def bare_yield = yield
 
+APP = Pf2::Middleware.new(->(_env) { [200, {}, []] })
 ANNOTATIONS = {
   "span" => -> { Pf2.span("render") {} },
   "span with data" => -> { Pf2.span("render", view: "posts/index") {} },
   "begin_span and end_span" => -> { Pf2.begin_span("render") || Pf2.end_span },
   "mark" => -> { Pf2.mark("miss") },
   "count" => -> { Pf2.count("depth", 3) },
-  "label" => -> { Pf2.label(endpoint: "posts#index") {} }
+  "label" => -> { Pf2.label(endpoint: "posts#index") {} },
+  "middleware" => -> { APP.call({ "REQUEST_METHOD" => "GET" }).last.then { _1.close if _1.respond_to?(:close) } }
 }.freeze
 
 # All threads' CPU time, so with what the helper thread does about the calls.
@@ -36,11 +38,11 @@ def call_ns(count, call) = cpu_ms { Work.repeat(count) { call.call } } * 1e6 / c
 def typical_ns(call) = median(Array.new(9) { call_ns(100_000, call) })
 def recording = Pf2.start.then { yield.tap { Pf2.stop } }
 
-section "Nanoseconds for an annotation, beyond a bare yield" do
+section "Nanoseconds for a call, beyond a bare yield" do
   base = typical_ns(-> { bare_yield {} })
-  row "", "not recording", "recording", "3 million in a row"
+  row "", "not recording", "recording", "10 times as many"
   costs = ANNOTATIONS.to_h do |name, call|
-    times = [typical_ns(call), recording { typical_ns(call) }, recording { call_ns(3_000_000, call) }].map { _1 - base }
+    times = [typical_ns(call), recording { typical_ns(call) }, recording { call_ns(1_000_000, call) }].map { _1 - base }
     row name, *times.map(&:round)
     [name, times]
   end

@@ -2,20 +2,14 @@
 
 # How long loading, merging, shrinking and each export take, for a million samples and for a tenth of that.
 
+require_relative "support/bench"
 require "pf2"
 require "tmpdir"
-require_relative "../test/support/measuring"
 require_relative "../test/support/synthetic"
 
-FILES = %w[p.json p.json.gz p.pf2prof p.pb.gz p.folded p.speedscope.json].freeze
+include Bench # rubocop:disable Style/MixinUsage
 
-def best_ms(runs = 3)
-  Array.new(runs) do
-    start = Measuring.wall_ms
-    yield
-    Measuring.wall_ms - start
-  end.min
-end
+FILES = %w[p.json p.json.gz p.pf2prof p.pb.gz p.folded p.speedscope.json p.txt].freeze
 
 def measure(profile, dir)
   times = FILES.to_h { |name| ["write #{name}", best_ms { profile.write("#{dir}/#{name}") }] }

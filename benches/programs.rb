@@ -14,7 +14,7 @@ RUBY = [RbConfig.ruby, "--yjit", "-I#{ROOT}/lib"].freeze
 
 def run(dir, program, size, profiled)
   variables = { "PF2_OUT" => "#{dir}/profile.json", "PF2_QUIET" => "1", "BLOG_DATABASE" => "#{dir}/blog.sqlite3" }
-  timed(-> { Process.times.then { (_1.cutime + _1.cstime) * 1000 } }) do
+  children_cpu_ms do
     system(variables, *RUBY, *("-rpf2/auto" if profiled), program, size.to_s, out: File::NULL, exception: true)
   end
 end

@@ -2,20 +2,16 @@
 
 # How long the page takes to write, to open in Chromium and to respond, for a million samples and a tenth of that.
 
+require_relative "support/bench"
 require "pf2"
 require "tmpdir"
-require_relative "../test/support/measuring"
 require_relative "../test/support/synthetic"
 
 def measure(samples, path)
   profile = Synthetic.random(seed: 1, samples:)
-  writes = Array.new(3) do
-    start = Measuring.wall_ms
-    profile.write(path)
-    Measuring.wall_ms - start
-  end
+  write_ms = Bench.best_ms { profile.write(path) }
   in_browser = JSON.parse(IO.popen(["node", "#{__dir__}/viewer.js", path], &:read))
-  { "size (MB)" => File.size(path) / 1e6, "write (ms, target 2000)" => writes.min, **in_browser }
+  { "size (MB)" => File.size(path) / 1e6, "write (ms, target 2000)" => write_ms, **in_browser }
 end
 
 Dir.mktmpdir do |dir|

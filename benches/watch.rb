@@ -2,7 +2,8 @@
 
 # What a watch costs the watched code and the rest: ruby [--yjit] benches/watch.rb
 
-require_relative "../lib/pf2"
+require_relative "support/bench"
+require "pf2"
 
 TURNS = 1_000_000
 
@@ -20,15 +21,7 @@ class Bystander
   def fib(number) = number < 2 ? number : fib(number - 1) + fib(number - 2)
 end
 
-def cpu_ns = Process.clock_gettime(Process::CLOCK_THREAD_CPUTIME_ID, :nanosecond)
-
-def best_ns(rounds)
-  Array.new(rounds) do
-    start = cpu_ns
-    yield
-    cpu_ns - start
-  end.min
-end
+def best_ns(rounds, &work) = Array.new(rounds) { Bench.cpu_ms(&work) }.min * 1e6
 
 def measure(turns = TURNS, rounds: 3)
   watched = Watched.new

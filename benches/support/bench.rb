@@ -23,6 +23,9 @@ module Bench
   # Of all threads, from getrusage: the process's CPU clock turns coarse while a process-wide timer is armed.
   def cpu_ms(&) = timed(-> { Process.times.then { (_1.utime + _1.stime) * 1000 } }, &)
 
+  # Of the child processes that end meanwhile.
+  def children_cpu_ms(&) = timed(-> { Process.times.then { (_1.cutime + _1.cstime) * 1000 } }, &)
+
   def timed(clock)
     start = clock.call
     yield

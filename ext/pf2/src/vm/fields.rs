@@ -79,6 +79,7 @@ impl Pairs {
 }
 
 /// The pairs of `data`, if it is a Hash. This may call `to_s`.
+#[inline]
 pub fn read(data: Value) -> Result<Vec<Pair>, Error> {
     let Some(hash) = RHash::from_value(data) else { return Ok(Vec::new()) };
     let mut pairs = Vec::with_capacity(hash.len());
