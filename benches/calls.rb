@@ -1,6 +1,6 @@
 # frozen_string_literal: true
 
-# What one signal, one annotation and one pass through the middleware cost: ruby --yjit benches/calls.rb [WORD OF A TITLE]
+# What a signal, an annotation and the middleware cost: ruby --yjit benches/calls.rb [WORD OF A TITLE]
 
 require_relative "support/bench"
 require_relative "support/work"

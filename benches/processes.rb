@@ -23,8 +23,6 @@ section "Loading" do
 end
 
 section "Starting and stopping, default settings" do
-  options = Pf2::Options.check.merge(checkpoint: nil)
-  show "the native recorder alone", typical_ms(501) { Pf2::Recorder.new(options).tap(&:start).stop }
   show "Pf2.profile", typical_ms(501) { Pf2.profile {} }
 end
 
@@ -35,7 +33,7 @@ section "Forking" do
   [64, 640].each do |children|
     Pf2.start(interval_ms: 1)
     children.times.each_slice(4) { |batch| batch.map { fork { Measuring.burn(20) } }.each { Process.wait(_1) } }
-    show "stop, merging #{children} children of 20 ms", wall_ms { Pf2.stop }
+    show("stop, merging #{children} children of 20 ms", wall_ms { Pf2.stop })
   end
 end
 
@@ -43,7 +41,9 @@ section "An empty script" do
   commands = { "unprofiled" => RUBY, "pf2/auto" => [*RUBY, "-rpf2/auto"], "pf2 run" => [*PF2, "run", *RUBY] }
   Dir.mktmpdir do |dir|
     variables = { "PF2_QUIET" => "1", "PF2_OUT" => "#{dir}/out.json" }
-    commands.each { |name, command| show name, typical_ms(11) { system(variables, *command, "-e", "", exception: true) } }
+    commands.each do |name, command|
+      show name, typical_ms(11) { system(variables, *command, "-e", "", exception: true) }
+    end
   end
 end
 

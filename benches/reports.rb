@@ -2,20 +2,17 @@
 
 # How long the reports take, for a million samples and for a tenth of that.
 
+require_relative "support/bench"
 require "pf2"
 require "rbconfig"
 require "tmpdir"
-require_relative "../test/support/measuring"
 require_relative "../test/support/synthetic"
 
 PF2 = File.expand_path("../exe/pf2", __dir__)
 COMMANDS = [%w[top], %w[top --by endpoint], %w[gvl], %w[annotate], %w[diff p.json], %w[check --baseline p.json]].freeze
 
 def cpu_ms(command, dir)
-  before = Process.times
-  system(RbConfig.ruby, PF2, *command, "p.json", out: File::NULL, chdir: dir, exception: true)
-  after = Process.times
-  1000 * (after.cutime + after.cstime - before.cutime - before.cstime)
+  Bench.children_cpu_ms { system(RbConfig.ruby, PF2, *command, "p.json", out: File::NULL, chdir: dir, exception: true) }
 end
 
 Dir.mktmpdir do |dir|
