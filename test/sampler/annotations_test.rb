@@ -84,7 +84,7 @@ class AnnotationsTest < SamplerCase
       def hot = 1 + 1
       100.times { hot }
       Pf2.profile do
-        Thread.new { require "./slow" }.join
+        Thread.new { [require("./slow"), sleep(0.4)] }.join
         before = compiled.call
         i = 0
         hot while (i += 1) < 100
@@ -95,7 +95,7 @@ class AnnotationsTest < SamplerCase
 
     assert_equal ["class", "compile", "load", "thread end", "thread start"], (vm.keys | ["thread end"]).sort
     assert_equal ["slow.rb", "Slow"], [File.basename(vm["load"].data[:path]), vm["class"].data[:name]]
-    assert_operator vm["load"].duration_ms, :>, 45
+    assert_includes 45..(profile.stats[:duration_ms] - 380), vm["load"].duration_ms
     assert_equal 0, facts[:recompiled]
     assert_empty ["Heap (live objects)", "Resident memory (MB)", "JIT compile time (ms)"] - profile.counters.map(&:name)
   end

@@ -32,13 +32,14 @@ class LabelsTest < SamplerCase
   end
 
   def test_a_late_label_holds_for_samples_that_were_collected_before_it_was_known
-    profile = record do
-      Pf2.late_label(endpoint: "unknown") do |labels|
-        5.times { plain }
-        Pf2.profile { Pf2.label(inner: true) { 5.times { plain } } }
-        labels[:endpoint] = "posts#index"
-      end
+    session = Pf2::Session.new.start
+    Pf2.late_label(endpoint: "unknown") do |labels|
+      5.times { plain }
+      assert_equal [{ endpoint: "unknown" }], labels_under(session.snapshot, "LabelsTest#plain")
+      Pf2.label(inner: true) { 5.times { plain } }
+      labels[:endpoint] = "posts#index"
     end
+    profile = session.stop
     assert_equal [{ endpoint: "posts#index" }, { endpoint: "posts#index", inner: true }], labels_under(profile, "LabelsTest#plain")
   end
 

@@ -136,7 +136,7 @@ impl Run {
         if let Some(helper) = aftermath.helper {
             without_gvl(ruby, || {
                 // The helper takes about as long to wake up and end.
-                self.session.empty_inbox(self.sampler);
+                self.session.tend(self.sampler);
                 Ticker::join(helper);
             });
         }

@@ -3,8 +3,11 @@
 //! The VM announces only the moment that a file is compiled. Tracing its end would make a JIT discard all code, so the
 //! end is that of the last sample in which the file's top level was running.
 
-use pf2_profile::{Id, MarkerKind, Profile, StackId, TextId, Value};
+use pf2_profile::{Id, MarkerKind, Nanos, Profile, StackId, TextId, Value};
 use rustc_hash::FxHashMap;
+
+/// Time with no stack of its own borrows an earlier one, which can bring a finished load back much later.
+const LONGEST_BREAK: Nanos = Nanos(20_000_000);
 
 pub fn stretch(profile: &mut Profile) {
     let Profile { texts, frames, stacks, fields, threads, .. } = profile;
@@ -26,15 +29,21 @@ pub fn stretch(profile: &mut Profile) {
                 loads.entry(*path).or_default().push(index);
             }
         }
+        // By marker, how much of the thread's time had been sampled when the file was last seen loading.
+        let (mut sampled, mut last_seen) = (Nanos::ZERO, FxHashMap::default());
         for sample in &thread.samples {
             let outer = |&top: &StackId| innermost[stacks.parent(top)?.index()];
             for top in std::iter::successors(innermost[sample.stack.index()], outer) {
                 let Some(loads) = frames[stacks.leaf(top)].file.and_then(|file| loads.get(&file)) else { continue };
                 let begun = loads.partition_point(|&index| thread.markers[index].start < sample.end());
-                if let Some(marker) = begun.checked_sub(1).map(|latest| &mut thread.markers[loads[latest]]) {
-                    marker.duration = Some(sample.end() - marker.start);
+                let Some(index) = begun.checked_sub(1).map(|latest| loads[latest]) else { continue };
+                let seen = last_seen.entry(index).or_insert(sampled);
+                if sampled - *seen < LONGEST_BREAK {
+                    *seen = sampled + sample.duration;
+                    thread.markers[index].duration = Some(sample.end() - thread.markers[index].start);
                 }
             }
+            sampled += sample.duration;
         }
     }
 }

@@ -7,7 +7,7 @@ mod track;
 
 use std::collections::VecDeque;
 use std::sync::atomic::{AtomicBool, Ordering};
-use std::sync::{Arc, Mutex, MutexGuard};
+use std::sync::{Arc, Mutex};
 
 use pf2_profile::{Meta, Profile};
 
@@ -17,6 +17,7 @@ use super::process::{has_faulted, lock};
 use super::{Sampler, Settings};
 use recording::Recording;
 
+#[derive(Clone)]
 pub struct Delivery {
     pub batch: Arc<Batch>,
     /// When the session last started or resumed. `None` if it was paused.
@@ -66,59 +67,61 @@ impl Session {
         self.abandoned.load(Ordering::Relaxed)
     }
 
-    /// For the helper thread.
-    pub(super) fn tend(&self, sampler: &Sampler) {
-        let Ok(mut recording) = self.recording.try_lock() else { return };
-        let Some(recording) = recording.as_mut() else { return };
-        let checkpoint = self.settings.checkpoint.as_deref().filter(|_| recording.is_checkpoint_due());
-        while let Some(delivery) = self.next_delivery(checkpoint.is_some()) {
-            recording.add(sampler, &self.settings, &delivery);
-        }
-        if let Some(path) = checkpoint {
-            recording.save_checkpoint(path);
-        }
-    }
-
-    fn next_delivery(&self, at_once: bool) -> Option<Delivery> {
-        let deliveries = &mut lock(&self.inbox).deliveries;
-        let waiting = || deliveries.iter().map(|delivery| 100 + delivery.batch.entries.len()).sum::<usize>();
-        let is_ready = at_once || !deliveries.front()?.batch.has_open_labels() || waiting() > MOST_WAITING_ENTRIES;
-        if is_ready { deliveries.pop_front() } else { None }
-    }
-
     /// For a session that is yet to start.
     pub fn note(&self, note: &str) {
         lock(&self.recording).iter_mut().for_each(|recording| recording.note(note));
     }
 
-    /// For when there is no helper thread to do it. Call without the GVL.
-    pub fn empty_inbox(&self, sampler: &Sampler) {
-        drop(self.catch_up(sampler));
+    /// For the helper thread, or for its stand-in without the GVL.
+    pub fn tend(&self, sampler: &Sampler) {
+        let Ok(mut recording) = self.recording.try_lock() else { return };
+        let Some(recording) = recording.as_mut() else { return };
+        self.add_ready(sampler, recording);
+        if let Some(path) = self.settings.checkpoint.as_deref().filter(|_| recording.is_checkpoint_due()) {
+            let is_waiting = !lock(&self.inbox).deliveries.is_empty();
+            let preview = is_waiting.then(|| self.completed(sampler, recording.clone()));
+            recording.save_checkpoint(path, preview);
+        }
     }
 
-    fn catch_up(&self, sampler: &Sampler) -> MutexGuard<'_, Option<Recording>> {
-        let mut guard = lock(&self.recording);
-        if let Some(recording) = guard.as_mut() {
-            while let Some(delivery) = self.next_delivery(true) {
-                recording.add(sampler, &self.settings, &delivery);
-            }
-            recording.extend_to(lock(&self.inbox).idle_until);
-            if has_faulted() {
-                recording.note("pf2 had an internal error and stopped sampling early. Please report it.");
-            }
+    fn add_ready(&self, sampler: &Sampler, recording: &mut Recording) {
+        while let Some(delivery) = self.next_ready() {
+            recording.add(sampler, &self.settings, &delivery);
         }
-        guard
+    }
+
+    fn next_ready(&self) -> Option<Delivery> {
+        let deliveries = &mut lock(&self.inbox).deliveries;
+        let waiting = || deliveries.iter().map(|delivery| 100 + delivery.batch.entries.len()).sum::<usize>();
+        let is_ready = !deliveries.front()?.batch.has_open_labels() || waiting() > MOST_WAITING_ENTRIES;
+        if is_ready { deliveries.pop_front() } else { None }
+    }
+
+    /// Adds the batches that are still waiting, with their labels as they stand. They stay in the inbox.
+    fn completed(&self, sampler: &Sampler, mut recording: Recording) -> Recording {
+        let (waiting, idle_until) = {
+            let inbox = lock(&self.inbox);
+            (inbox.deliveries.clone(), inbox.idle_until)
+        };
+        waiting.iter().for_each(|delivery| recording.add(sampler, &self.settings, delivery));
+        recording.extend_to(idle_until);
+        if has_faulted() {
+            recording.note("pf2 had an internal error and stopped sampling early. Please report it.");
+        }
+        recording
     }
 
     /// `None` if the session has been stopped meanwhile. Call without the GVL.
     pub fn snapshot(&self, sampler: &Sampler) -> Option<Profile> {
-        let copy = self.catch_up(sampler).clone();
-        copy.map(|recording| recording.into_profile(&self.settings))
+        let mut guard = lock(&self.recording);
+        let recording = guard.as_mut()?;
+        self.add_ready(sampler, recording);
+        Some(self.completed(sampler, recording.clone()).into_profile(&self.settings))
     }
 
     /// Call without the GVL.
     pub fn finish(&self, sampler: &Sampler) -> Option<Profile> {
-        let recording = self.catch_up(sampler).take();
-        recording.map(|recording| recording.into_profile(&self.settings))
+        let recording = lock(&self.recording).take()?;
+        Some(self.completed(sampler, recording).into_profile(&self.settings))
     }
 }

@@ -232,12 +232,14 @@ impl Recording {
     }
 
     /// Every 5 s, or for a large profile as seldom as keeps the cost to a fiftieth, but at least every 20 s.
-    pub fn save_checkpoint(&mut self, path: &Path) {
+    /// `preview` is this with more batches added, and is saved in its place.
+    pub fn save_checkpoint(&mut self, path: &Path, mut preview: Option<Self>) {
         let began = clock::now();
-        if std::mem::take(&mut self.has_news) {
-            self.extend_living();
+        if std::mem::take(&mut self.has_news) || preview.is_some() {
+            let latest = preview.as_mut().unwrap_or(self);
+            latest.extend_living();
             // A child that outlives its parent finds the folder gone, and has no more use for it.
-            let saved = format::save(&self.profile, Format::Firefox, path);
+            let saved = format::save(&latest.profile, Format::Firefox, path);
             if let Some(error) = saved.err().filter(|error| error.kind() != std::io::ErrorKind::NotFound) {
                 self.note(&format!("A checkpoint could not be saved: {error}."));
             }
