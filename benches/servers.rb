@@ -5,6 +5,7 @@
 # Four client processes keep Puma's four threads busy. Rounds with and without a session alternate, and the cost is the
 # median, over pairs of rounds, of the server's CPU time per request. A busy Ruby process is bound by that time.
 
+require_relative "support/bench"
 require "net/http"
 require "tmpdir"
 require "pf2/integrations"
@@ -12,12 +13,12 @@ require "puma"
 require "puma/server"
 require_relative "../test/support/pyroscope"
 
-PAIRS = Integer(ARGV.first || 101)
+include Bench # rubocop:disable Style/MixinUsage
+
+PAIRS = Integer(ENV.fetch("PAIRS", 101))
 ROUNDS = { "/posts" => 40, "/posts/1" => 800 }.freeze
 
 def now = Process.clock_gettime(Process::CLOCK_MONOTONIC, :float_millisecond)
-def cpu_seconds = Process.times.then { _1.utime + _1.stime }
-def median(values) = values.sort[values.size / 2]
 def report(name, figure, target) = puts(format("%-58s %-22s %s", name, figure, target))
 
 # A process that requests a path so many times whenever it is told to.
@@ -33,19 +34,7 @@ def client(port)
 end
 
 def round(clients, path)
-  started = cpu_seconds
-  clients.each { _1.puts("#{path} #{ROUNDS.fetch(path) / clients.size}") }.each(&:gets)
-  cpu_seconds - started
-end
-
-# The median ratio as a percentage, and the half-width of its 95% confidence interval.
-def overhead(pairs = PAIRS, &round)
-  ratios = Array.new(pairs) do |pair|
-    times = [true, false].rotate(pair).to_h { [_1, round.call(_1)] }
-    ((times[true] / times[false]) - 1) * 100
-  end.sort
-  low, high = [-1, 1].map { ratios[((pairs / 2) + (_1 * Math.sqrt(pairs))).round.clamp(0, pairs - 1)] }
-  format("%+.2f%% ± %.2f", median(ratios), (high - low) / 2)
+  cpu_ms { clients.each { _1.puts("#{path} #{ROUNDS.fetch(path) / clients.size}") }.each(&:gets) }
 end
 
 # The longest that this thread is kept from running while another does the work.
@@ -66,9 +55,9 @@ def load_for(seconds, clients)
 end
 
 def report_throughput(clients, path)
-  report("#{path}: CPU time per request", format("%.2f ms", round(clients, path) * 1000 / ROUNDS.fetch(path)), "")
-  report("#{path}: no profiler on either side (the noise)", overhead { round(clients, path) }, "")
-  cost = overhead do |profiled|
+  report("#{path}: CPU time per request", format("%.2f ms", round(clients, path) / ROUNDS.fetch(path)), "")
+  report("#{path}: no profiler on either side (the noise)", overhead(PAIRS) { round(clients, path) }, "")
+  cost = overhead(PAIRS) do |profiled|
     session = (Pf2::Session.new.start if profiled)
     round(clients, path) # What starting a session costs is not part of leaving it on.
     round(clients, path).tap { session&.stop }
