@@ -9,8 +9,8 @@ module Work
 
   module_function
 
-  # Yields about 150 Ruby and 270 native frames further down, as deep as a Rails action is.
-  def deep(&) = through_c(32) { through_ruby(50, &) }
+  # Under YJIT, work in the block is about 160 Ruby and 270 native frames deep, as a Rails action is.
+  def deep(&) = through_c(36) { through_ruby(30, &) }
   def through_c(levels, &block) = levels.zero? ? yield : ONE_PAIR.each { through_c(levels - 1, &block) }
   def through_ruby(levels, &) = levels.zero? ? yield : through_ruby(levels - 1, &)
 
