@@ -35,7 +35,8 @@ module Pf2
       end
     end
 
-    JIT_COUNTERS = { compile_time_ns: ["JIT compile time (ms)", 1e6], invalidation_count: ["JIT invalidations", 1] }.freeze
+    JIT_COUNTERS = { compile_time_ns: ["JIT compile time (ms)", 1e6],
+                     invalidation_count: ["JIT invalidations", 1] }.freeze
 
     class << self
       def install

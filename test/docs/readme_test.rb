@@ -40,7 +40,8 @@ class ReadmeTest < Pf2::TestCase
 
   def test_every_link_in_the_docs_leads_to_a_file
     links = Dir["#{ROOT}/{,docs/}*.md"].flat_map do |page|
-      File.read(page, encoding: "UTF-8").scan(/\]\((?!http|#)([^)#]+)/).map { File.expand_path(_1.first, File.dirname(page)) }
+      targets = File.read(page, encoding: "UTF-8").scan(/\]\((?!http|#)([^)#]+)/).flatten
+      targets.map { File.expand_path(_1, File.dirname(page)) }
     end
 
     refute_empty links
@@ -52,7 +53,8 @@ class ReadmeTest < Pf2::TestCase
   def example(text) = README.scan(/^```(?:ruby|sh)\n(.*?)^```/m).flatten.find { _1.include?(text) }
 
   def shell(commands)
-    result = run_command("sh", "-ec", commands, env: { "PATH" => [dir, RbConfig::CONFIG["bindir"], ENV.fetch("PATH")].join(":") })
+    path = [dir, RbConfig::CONFIG["bindir"], ENV.fetch("PATH")].join(":")
+    result = run_command("sh", "-ec", commands, env: { "PATH" => path })
     assert_predicate result.status, :success?, result.out + result.err
     result.out
   end

@@ -28,7 +28,8 @@ class AnnotationsTest < SamplerCase
     end
 
     mark = profile.markers.find { _1.name == "miss" }
-    assert_equal [nil, { key: "a", size: 2, ratio: 0.5, hit: false, none: nil, range: "1..2" }], [mark.duration_ms, mark.data]
+    assert_equal [nil, { key: "a", size: 2, ratio: 0.5, hit: false, none: nil, range: "1..2" }],
+                 [mark.duration_ms, mark.data]
     assert_equal [{ view: "v", rows: 7 }], spans(profile).map(&:data)
     assert_equal [3, 4.5], profile.counters.find { _1.name == "depth" }.points.map(&:last)
   end

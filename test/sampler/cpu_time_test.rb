@@ -37,7 +37,10 @@ class CpuTimeTest < SamplerCase
     old = named_thread("old") { Thread.stop || elapsed(:cpu_ms) { burn(150) } }
     Thread.pass until old.stop?
     young = nil
-    profile = record(time_mode: :cpu) { [old.run, young = named_thread("young") { elapsed(:cpu_ms) { burn(150) } }].each(&:join) }
+    profile = record(time_mode: :cpu) do
+      young = named_thread("young") { elapsed(:cpu_ms) { burn(150) } }
+      [old.run, young].each(&:join)
+    end
     queue.close && waiters.each(&:join)
 
     [old, young].each { assert_in_epsilon _1.value, total_ms(profile, thread: _1.name), 0.03 }

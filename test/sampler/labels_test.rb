@@ -6,7 +6,7 @@ class LabelsTest < SamplerCase
   def test_no_sample_has_the_label_of_another_stack
     profile = record(interval_ms: 0.5) do
       Array.new(4) do
-        Thread.new { 20.times { |turn| work(%i[red blue][turn % 2], raising: turn % 3 == 0) } }
+        Thread.new { 20.times { |turn| work(%i[red blue][turn % 2], raising: (turn % 3).zero?) } }
       end.each(&:join)
     end
     assert_labels_match profile
@@ -28,7 +28,10 @@ class LabelsTest < SamplerCase
 
   def test_a_label_keeps_the_text_that_it_was_given
     buffer = +""
-    assert_labels_match(record { %w[red blue].each { |name| Pf2.label(colour: buffer.replace(name)) { 4.times { send(name) } } } })
+    profile = record do
+      %w[red blue].each { |name| Pf2.label(colour: buffer.replace(name)) { 4.times { send(name) } } }
+    end
+    assert_labels_match profile
   end
 
   def test_a_late_label_holds_for_samples_that_were_collected_before_it_was_known
@@ -40,7 +43,8 @@ class LabelsTest < SamplerCase
       labels[:endpoint] = "posts#index"
     end
     profile = session.stop
-    assert_equal [{ endpoint: "posts#index" }, { endpoint: "posts#index", inner: true }], labels_under(profile, "LabelsTest#plain")
+    assert_equal [{ endpoint: "posts#index" }, { endpoint: "posts#index", inner: true }],
+                 labels_under(profile, "LabelsTest#plain")
   end
 
   private

@@ -26,10 +26,14 @@ class NamesTest < SamplerCase
 
   JITS.each do |engine, flags|
     define_method(:"test_frames_read_like_the_backtraces_of_ruby_3_4_under_#{engine}") do
-      profile, = record_apart("#{SHAPES}\nPf2.profile(native: false) { 50.times { Post.find {} }; Post.find { Calls.compute(40) } }", flags:)
+      profile, = record_apart(<<~RUBY, flags:)
+        #{SHAPES}
+        Pf2.profile(native: false) { 50.times { Post.find {} }; Post.find { Calls.compute(40) } }
+      RUBY
       frames = profile.samples.find { names(_1).last == "Calls.compute" }.frames.drop_while { _1.name != "Post.find" }
 
-      assert_equal [["Post.find", 6], ["Post#title", 7], ["block in Post#title", 7], ["block (2 levels) in Post#title", 7],
+      assert_equal [["Post.find", 6], ["Post#title", 7], ["block in Post#title", 7],
+                    ["block (2 levels) in Post#title", 7],
                     ["Mixin#mixed", 2], ["Before#wrapped", 1], ["Post#wrapped", 9], ["block in <class:Post>", 10],
                     ["Post#rescuing", 16], ["single", 15], ["block in Post#rescuing", 16], ["anonymous", 16],
                     ["block (2 levels) in Post#rescuing", 16], ["block (2 levels) in <main>", 20]],
@@ -85,20 +89,21 @@ class NamesTest < SamplerCase
   end
 
   def test_files_are_told_apart_by_whose_they_are_and_templates_go_by_their_path
-    files = { "/srv/gems/shop/app/a.rb" => [:app, nil], "/v/gems/net-http2-0.1.2-x86_64-linux/lib/a.rb" => [:gem, "net-http2"],
-              "/v/bundler/gems/my-gem-ab12cd/lib/a.rb" => [:gem, "my-gem"], "/usr/lib/ruby/vendor_ruby/puma/a.rb" => [:gem, "puma"],
-              "#{RbConfig::CONFIG["rubylibdir"]}/a.rb" => [:stdlib, nil], "/srv/app/views/_post.html.erb" => [:app, nil] }
-    view = Object.new
-    profile = record do
-      files.each_key { view.instance_eval("def _view__12_34 = Calls.compute(20); _view__12_34", _1, 1) } # rubocop:disable Style/EvalWithLocation
-    end
+    files = { "/srv/gems/shop/app/a.rb" => [:app, nil],
+              "/srv/app/views/_post.html.erb" => [:app, nil],
+              "/v/gems/net-http2-0.1.2-x86_64-linux/lib/a.rb" => [:gem, "net-http2"],
+              "/v/bundler/gems/my-gem-ab12cd/lib/a.rb" => [:gem, "my-gem"],
+              "/usr/lib/ruby/vendor_ruby/puma/a.rb" => [:gem, "puma"],
+              "#{RbConfig::CONFIG["rubylibdir"]}/a.rb" => [:stdlib, nil] }
+    source = "def _view__12_34 = Calls.compute(30); _view__12_34"
+    profile = record { files.each_key { Object.new.instance_eval(source, _1, 1) } }
     frames = profile.samples.flat_map(&:frames).select { files.key?(_1.file) }
 
     assert_equal files, frames.to_h { [_1.file, [_1.kind, _1.library]] }
     assert_includes frames.map(&:name), "app/views/_post.html.erb"
   end
 
-  { "before" => "require 'continuation'; Pf2.start", "after" => "Pf2.start; require 'continuation'" }.each do |time, start|
+  { before: "require 'continuation'; Pf2.start", after: "Pf2.start; require 'continuation'" }.each do |time, start|
     define_method(:"test_with_continuations_loaded_#{time}_the_start_stacks_are_read_at_safe_points") do
       profile, = record_apart("$VERBOSE = nil; #{start}; burn(150); Thread.new { sleep 0.1 }.join; Pf2.stop")
 
@@ -115,7 +120,8 @@ class NamesTest < SamplerCase
       parked = Thread.new { sleep }
       Pf2.profile { Pf2.label(step: 1) { burn(150) } }
     RUBY
-    assert_in_epsilon 150, profile.samples.select { _1.state == :running && _1.labels == { step: 1 } }.sum(&:duration_ms), 0.1
+    labelled = profile.samples.select { _1.state == :running && _1.labels == { step: 1 } }
+    assert_in_epsilon 150, labelled.sum(&:duration_ms), 0.1
     assert_operator total_ms(profile, under: "Kernel#sleep"), :>, 30
     assert_match(/does not know this Ruby/, profile.stats[:notes].join)
   end

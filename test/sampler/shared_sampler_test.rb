@@ -8,7 +8,8 @@ class SharedSamplerTest < SamplerCase
     outer = Pf2::Session.new(threads: [Thread.current]).start
     first
     inner = Pf2::Session.new(time_mode: :cpu, interval_ms: 1, native: false).start
-    [second, sleep(0.05)]
+    second
+    sleep 0.05
     outer = assert_sound(outer.stop)
     third
     inner = assert_sound(inner.stop)
@@ -18,12 +19,16 @@ class SharedSamplerTest < SamplerCase
     assert_equal ["main"], outer.threads.map(&:name)
     assert_operator total_ms(outer, under: "Kernel#sleep"), :>, 45
     assert_in_epsilon 120, total_ms(inner), 0.08
-    assert_equal [true, false], [outer, inner].map { |profile| profile.samples.flat_map(&:frames).any?(&:native?) }
+    assert_equal([true, false], [outer, inner].map { _1.samples.flat_map(&:frames).any?(&:native?) })
   end
 
   def test_paused_time_is_left_out
     session = Pf2::Session.new.start
-    [first, session.pause, second, session.resume, third]
+    first
+    session.pause
+    second
+    session.resume
+    third
     assert_equal [true, false, true], phases(assert_sound(session.stop))
   end
 
@@ -36,7 +41,8 @@ class SharedSamplerTest < SamplerCase
       pieces = [session.snapshot, session.snapshot(reset: true), second && session.stop]
     end
 
-    assert_equal [[true, false, false], [true, false, false], [false, true, false]], pieces.map { phases(assert_sound(_1)) }
+    assert_equal([[true, false, false], [true, false, false], [false, true, false]],
+                 pieces.map { phases(assert_sound(_1)) })
     assert_includes 120..spent, total_ms(Pf2::Profile.merge(pieces.drop(1)))
   end
 

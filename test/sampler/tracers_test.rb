@@ -39,10 +39,15 @@ class TracersTest < SamplerCase
       text = WITH_TEXT.key?(event) ? "$_probe_arg0" : '""'
       "break -probe-stap pf2:#{event}\ncommands\nsilent\nprintf \"usdt #{event} %s\\n\", #{text}\ncontinue\nend"
     end
-    quiet = (34..64).map { "SIG#{_1}" }.join(" ")
-    File.write("#{dir}/script", "handle #{quiet} SIGVTALRM nostop noprint pass\ntcatch load pf2.so\nrun\n#{breaks.join("\n")}\ncontinue\n")
-    result = run_command("gdb", "-q", "-batch", "-nx", "--readnever", "-x", "script", "--args", RbConfig.ruby, "-rpf2", "app.rb",
-                         env: { "LTTNG_HOME" => dir })
+    File.write("#{dir}/script", <<~GDB)
+      handle #{(34..64).map { "SIG#{_1}" }.join(" ")} SIGVTALRM nostop noprint pass
+      tcatch load pf2.so
+      run
+      #{breaks.join("\n")}
+      continue
+    GDB
+    gdb = %w[gdb -q -batch -nx --readnever -x script --args]
+    result = run_command(*gdb, RbConfig.ruby, "-rpf2", "app.rb", env: { "LTTNG_HOME" => dir })
     assert_match(/exited normally/, result.out, result.err)
     result.out
   end
@@ -58,7 +63,8 @@ class TracersTest < SamplerCase
   def with_lttng_session
     as_user("lttng-sessiond", "--no-kernel", "--daemonize")
     daemon = Integer(File.read("#{dir}/.lttng/lttng-sessiond.pid"))
-    [%W[create test -o #{dir}/trace], %w[enable-event -u lttng_ust_tracef:*], %w[start]].each { as_user("lttng", "-n", *_1) }
+    set_up = [%W[create test -o #{dir}/trace], %w[enable-event -u lttng_ust_tracef:*], %w[start]]
+    set_up.each { as_user("lttng", "-n", *_1) }
     yield.tap { as_user("lttng", "-n", "destroy") }
   ensure
     Process.kill(:TERM, daemon) if daemon

@@ -16,10 +16,12 @@ class WallTimeTest < SamplerCase
 
       PHASES.each do |phase, states|
         assert_in_epsilon spent[phase][:wall], total_ms(profile, under: "Phases.#{phase}", state: states), 0.1, phase
-        assert_in_delta spent[phase][:cpu], total_ms(profile, under: "Phases.#{phase}", state: %i[running gc]), 45, phase
+        assert_in_delta spent[phase][:cpu], total_ms(profile, under: "Phases.#{phase}", state: %i[running gc]), 45,
+                        phase
       end
       { asleep: "Kernel#sleep", pipe: "IO#read", stall: "Calls.sleep_holding_gvl" }.each do |phase, call|
-        assert_operator total_ms(profile, thread: "worker", under: call, state: :blocked), :>, 0.85 * spent[phase][:wall]
+        assert_operator total_ms(profile, thread: "worker", under: call, state: :blocked), :>,
+                        0.85 * spent[phase][:wall]
       end
       assert_tiled profile
     end
@@ -32,7 +34,8 @@ class WallTimeTest < SamplerCase
     profile = record { sleep 0.1 }
     queue.close && parked.join
 
-    assert_in_epsilon profile.stats[:duration_ms], total_ms(profile, thread: "parked", under: "Thread::Queue#pop", state: :blocked), 0.05
+    assert_in_epsilon profile.stats[:duration_ms],
+                      total_ms(profile, thread: "parked", under: "Thread::Queue#pop", state: :blocked), 0.05
   end
 
   def test_short_waits_are_shared_out_by_their_length
@@ -50,7 +53,8 @@ class WallTimeTest < SamplerCase
       Pf2.profile { began = GC.total_time; litter; GC.start; facts[:gc] = (GC.total_time - began) / 1e6 }
     RUBY
     assert_in_epsilon facts[:gc], total_ms(profile, state: :gc), 0.1
-    assert_in_epsilon total_ms(profile, state: :gc), total_ms(profile, state: :gc, under: /Object#litter|GC.start/), 0.05
+    assert_in_epsilon total_ms(profile, state: :gc), total_ms(profile, state: :gc, under: /Object#litter|GC.start/),
+                      0.05
     pauses = profile.markers.select { _1.kind == :gc }.map { _1.data.values_at(:kind, :reason) }
     assert_includes pauses, %w[major method]
     assert_includes pauses, %w[minor newobj]
@@ -87,7 +91,8 @@ class WallTimeTest < SamplerCase
     asleep.kill.join
 
     tracks = profile.threads.map(&:name)
-    expected = ["main", "asleep", "second name", "thread at wall_time_test.rb:#{__LINE__ - 5}", *Array.new(50) { "worker #{_1}" }]
+    expected = ["main", "asleep", "second name", "thread at wall_time_test.rb:#{__LINE__ - 5}"]
+    expected += Array.new(50) { "worker #{_1}" }
     assert_equal expected.sort, tracks.select { expected.include?(_1) }.sort
     assert_equal renamed.object_id, profile.threads.find { _1.name == "second name" }.id
   end
@@ -104,7 +109,8 @@ class WallTimeTest < SamplerCase
       end
     RUBY
     assert_in_epsilon 200, total_ms(profile, under: "Object#in_thread", state: :running), 0.15
-    assert_equal 2, profile.samples.select { names(_1).include?("Object#in_ractor") }.map { _1.thread.ractor }.uniq.count(&:positive?)
+    in_ractors = profile.samples.select { names(_1).include?("Object#in_ractor") }
+    assert_equal 2, in_ractors.map { _1.thread.ractor }.uniq.count(&:positive?)
     assert_tiled profile
   end
 
