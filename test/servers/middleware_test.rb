@@ -63,6 +63,22 @@ class MiddlewareTest < Pf2::TestCase
     assert_equal 1, closed
   end
 
+  def test_a_hijacking_response_is_untouched_and_its_request_ends_without_a_close
+    response = [200, { "rack.hijack" => ->(_stream) {} }, Rack::BodyProxy.new([]) {}]
+    middleware = Pf2::Middleware.new(->(_) { response }, dir: "#{dir}/profiles", every: 2)
+    2.times { assert_same response, middleware.call({}) }
+    assert_equal 1, files.size
+    refute_predicate Pf2, :recording?
+  end
+
+  def test_a_profile_is_saved_once_the_server_says_that_the_response_is_finished
+    env = { "HTTP_X_PF2_PROFILE" => "s", "rack.response_finished" => [] }
+    status, headers, = Pf2::Middleware.new(->(_) { ok }, dir: "#{dir}/profiles", secret: "s").call(env)
+    assert_empty files
+    env["rack.response_finished"].each { _1.call(env, status, headers, nil) }
+    assert_equal 1, files.size
+  end
+
   def test_hands_back_the_very_response_while_nothing_records
     response = ok(["a"].each)
     assert_same response, Pf2::Middleware.new(->(_) { response }).call({})

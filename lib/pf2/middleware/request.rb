@@ -51,21 +51,22 @@ module Pf2
         response = call_app(&)
         status, headers, body = response if response.is_a?(Array)
         @data[:status] = status if status
-        streaming = status && streams?(status, body)
+        streaming = status && streams?(body) && !hijacked?(status, headers)
         streaming ? [status, headers, Body.new(body, self)] : response
       ensure
-        finish unless streaming
+        finish(@env["rack.response_finished"]) unless streaming
       end
 
       # Counts the block as part of the request.
       def resume(&) = @started ? Pf2.label(**labels, &) : yield
 
-      def finish
+      # Rack's list of `callbacks` can be added to only until the app has returned.
+      def finish(callbacks = nil)
         started = @started or return
         @started = nil
         Trouble.contain("record a request") do
           Pf2.span_since(started, "request", @id ? @data.merge(pf2_request: @id) : @data)
-          end_captures((now - started) / 1e6) if @captures
+          end_captures((now - started) / 1e6, @env["rack.after_reply"] || callbacks) if @captures
         end
       end
 
@@ -94,15 +95,17 @@ module Pf2
 
       def last_action = @env["action_controller.instance"]&.then { "#{_1.class.name}##{_1.action_name}" }
 
-      # An Array or a File runs none of the app's code, and the body of a hijacked connection is never closed.
-      def streams?(status, body)
-        !(body.instance_of?(Array) || body.is_a?(IO) || status == -1 || @env["rack.hijack_io"])
+      # An Array or a File runs none of the app's code.
+      def streams?(body) = !(body.instance_of?(Array) || body.is_a?(IO))
+
+      # A server ignores the body of a hijacked connection, and so need not close it.
+      def hijacked?(status, headers)
+        status == -1 || !@env["rack.hijack_io"].nil? || (headers.is_a?(Hash) && headers.key?("rack.hijack"))
       end
 
       # The server may not have sent the response yet, and the client should not wait for its profile.
-      def end_captures(duration_ms)
+      def end_captures(duration_ms, after_reply)
         work = proc { @captures&.each { _1.call(self, duration_ms) } }
-        after_reply = @env["rack.after_reply"]
         after_reply ? after_reply << work : work.call
       end
     end
