@@ -51,11 +51,11 @@ module Pf2
       baseline = load_baseline
       (1..@runs).each do |run|
         profile = subject.call
-        passed, text, markdown = Report.check(profile, baseline, { **@rules, **Terminal.style })
+        passed, text, markdown, machine_factor = Report.check(profile, baseline, { **@rules, **Terminal.style })
         next Notice.say("run #{run} of #{@runs} failed the check; running again") unless passed || run == @runs
 
         $stdout.write(text)
-        publish(profile, baseline, markdown)
+        publish(profile, baseline, markdown, machine_factor)
         return passed
       end
     end
@@ -90,13 +90,14 @@ module Pf2
       raise Error, "the baseline #{@baseline} does not exist; record it with --update, or the rake task's :update"
     end
 
-    def publish(profile, baseline, markdown)
+    def publish(profile, baseline, markdown, machine_factor)
       File.write(@summary, markdown, mode: "ab") if @summary
       return unless @artifacts
 
       FileUtils.mkdir_p(@artifacts)
       %w[profile.json.gz profile.html].each { profile.write(File.join(@artifacts, _1)) }
-      File.binwrite(File.join(@artifacts, "diff.html"), Page.diff(baseline, profile)) if baseline
+      page = baseline && Report.diff_page(baseline, profile, { machine_factor: })
+      File.binwrite(File.join(@artifacts, "diff.html"), page) if page
       File.binwrite(File.join(@artifacts, "summary.md"), markdown)
       Notice.say("the profile, its page and the summary are in #{@artifacts}")
     end

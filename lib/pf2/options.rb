@@ -45,8 +45,7 @@ module Pf2
       end
 
       # The value that text stands for. An error calls the option by its `source`, such as "--interval".
-      def parse(name, text,
-                source: name)
+      def parse(name, text, source: name)
         checked(KINDS.fetch(name), source, KINDS.fetch(name).read(tidy(text).scrub), text)
       end
 

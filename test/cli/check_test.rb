@@ -30,7 +30,8 @@ class CheckTest < Pf2::TestCase
     save("a.json", calibration: 10.0)
     save("machine.json", factor: 2, calibration: 20.0)
     save("code.json", factor: 2, calibration: 10.0)
-    assert_check 0, "Machine factor: 2.00", "--baseline", "a.json", "machine.json"
+    assert_check 0, "Machine factor: 2.00", "--baseline", "a.json", "--artifacts", "out", "machine.json"
+    assert_includes File.binread("#{dir}/out/diff.html")[/The whole is [^"]*/], "within noise"
     assert_check 1, "the total grew by 100%", "--baseline", "a.json", "code.json"
   end
 
@@ -46,6 +47,18 @@ class CheckTest < Pf2::TestCase
     Synthetic.profile {}.write("#{dir}/empty.json")
     assert_check 1, "no samples", "--budget", "total=1s", "empty.json"
     assert_check 2, "nothing was checked", "--budget", "total=1s", "--", RbConfig.ruby, "-e", "exit 3"
+  end
+
+  def test_of_several_runs_the_first_to_pass_ends_the_check
+    File.write("#{dir}/job.rb", <<~RUBY)
+      def slow_start = sleep(0.1)
+      File.write("runs", ".", mode: "a")
+      File.size("runs") < 3 ? slow_start : sleep(0.02)
+    RUBY
+    command = ["--budget", "Object#slow_start=1ms", "--", RbConfig.ruby, "job.rb"]
+    assert_check 1, "Object#slow_start is over", *command
+    assert_check 0, "run 1 of 5 failed the check", "--runs", "5", *command
+    assert_equal 3, File.size("#{dir}/runs")
   end
 
   def test_the_rake_task_updates_and_then_checks

@@ -52,6 +52,53 @@ class ReportsTest < Pf2::TestCase
     assert_raises(ArgumentError) { report.top(colour: true) }
   end
 
+  def test_callees_include_what_a_methods_blocks_called
+    profile = Synthetic.profile do |p|
+      each = "Feed#parse feed.rb:2;Array#each [c_method]"
+      p.sample("#{each};block in Feed#parse feed.rb:3;Date.parse [c_method]", 70)
+      p.sample("#{each};block in Feed#parse feed.rb:4", 20).sample(each, 10)
+    end
+    assert_equal [["Date.parse", 70], ["Array#each", 10]],
+                 pick(top(profile, callees: "Feed#parse")["callees"], "name", "total_ms")
+    assert_includes profile.top(callees: "Feed#parse"), "100.0 ms in total, 20.0 ms of it self"
+  end
+
+  def test_a_label_narrows_the_report_and_a_wrong_value_lists_the_right_ones
+    server.write("#{dir}/p.json")
+    assert_equal 644, JSON.parse(pf2("top", "--json", "--label", "Endpoint = posts#index", "p.json"))["total_ms"]
+    assert_includes run_pf2("top", "--label", "endpoint=posts#show", "p.json").err, 'its values are "posts#index"'
+  end
+
+  def test_retained_objects_are_called_so_and_a_leak_comes_first
+    profile = Synthetic.profile(retained: true) do |p|
+      p.sample("main app.rb:1", 1).allocation("Boot.run boot.rb:1", "Hash", 100)
+      p.allocation("Cache#store cache.rb:7;String#* [c_method]", "String", 900)
+    end
+    assert_includes profile.top(allocations: true), "About 1,000 objects retained"
+    assert_equal ["Cache#store", 7, 900, "String"],
+                 pick(top(profile, allocations: true)["app_lines"], "name", "line", "objects", "class").first
+  end
+
+  def test_a_gems_command_is_broken_down_by_gem
+    stack = "<main> bin/rbs:31;Kernel#load [c_method];RBS::CLI#run cli.rb:1 [gem rbs]"
+    assert_includes Synthetic.profile { _1.sample(stack, 9) }.top, "By gem"
+    refute_includes report.top, "By gem"
+  end
+
+  def test_only_a_small_profile_is_called_rough
+    assert_includes report.top, "the figures are rough"
+    refute_includes server.top, "the figures are rough"
+  end
+
+  def test_a_holder_is_blamed_for_each_of_a_thousand_waiters
+    save do |p|
+      p.sample("Hog.burn hog.rb:3", 30).sample("Mouse.nibble mouse.rb:1", 10)
+      1000.times { p.thread("waiter #{_1}").sample("Pool#work pool.rb:3", 40, state: :gvl_wait) }
+    end
+    assert_equal [["Hog.burn", 30_000], ["Mouse.nibble", 10_000]],
+                 pick(JSON.parse(pf2("gvl", "--json", "p.json"))["holders"], "name", "caused_ms")
+  end
+
   def test_recursion_counts_once
     frames = top(Synthetic.profile { _1.sample("a a.rb:1;b a.rb:2;a a.rb:1", 10) })["frames"]
     assert_equal [["a", 10, 10], ["b", 0, 10]], pick(frames, "name", "self_ms", "total_ms")
@@ -73,6 +120,23 @@ class ReportsTest < Pf2::TestCase
     found = JSON.parse(pf2("diff", "--json", "-o", "d.html", "a.json", "b.json"))
     assert_equal([["Post#author", -60]], found["frames"].map { [_1["name"], _1["change_ms"].round] })
     assert_includes File.binread("#{dir}/d.html"), "<html"
+  end
+
+  def test_diff_divides_by_units_and_keeps_the_digits_of_small_times
+    save("a.json") { _1.sample("Row#parse row.rb:1", 4200) }
+    save("b.json") { _1.sample("Row#parse row.rb:1", 1500) }
+    assert_includes pf2("diff", "--units", "100000,500000", "a.json", "b.json"),
+                    "From 0.042 ms to 0.0030 ms per unit: -0.039 ms"
+  end
+
+  def test_the_page_of_a_diff_follows_its_unit_and_its_filters
+    server.write("#{dir}/a.json")
+    server(requests: 8).write("#{dir}/b.json")
+    { [] => "within noise: from 161 ms to 161 ms", %w[--per run] => "from 1.3 s to 2.6 s",
+      %w[--per run --state blocked] => "from 244 ms to 488 ms" }.each do |flags, verdict|
+      pf2("diff", "-o", "d.html", *flags, "a.json", "b.json")
+      assert_includes File.binread("#{dir}/d.html")[/The whole is [^"]*/], verdict
+    end
   end
 
   def test_annotate_finds_moved_source_and_does_without_missing_source
@@ -98,6 +162,17 @@ class ReportsTest < Pf2::TestCase
   def test_width_and_colour
     assert_operator server.top(width: 80).lines.map { _1.chomp.size }.max, :<=, 80
     assert_includes server.top(color: true), "\e[1m"
+  end
+
+  def test_a_narrow_terminal_drops_the_lesser_states_and_keeps_the_endpoints_name
+    endpoint = "PostsController#index"
+    profile = Synthetic.profile do |p|
+      p.span("request", 1500, endpoint:)
+      Synthetic::STATES.each.with_index(1) { |state, n| p.sample("a a.rb:1", n * 100, state:, labels: { endpoint: }) }
+    end
+    table = profile.top(by: "endpoint", width: 80)
+    assert_match(/^  #{endpoint} .* 400\.0 +500\.0$/, table)
+    assert_operator table.lines.map { _1.chomp.size }.max, :<=, 80
   end
 
   def test_errors_take_one_line

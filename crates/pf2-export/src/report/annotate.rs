@@ -21,8 +21,10 @@ pub fn annotate(profile: &Profile, options: &Options) -> Result<Document, Error>
         return Ok(document);
     }
     let mut lines = selection.lines();
-    if !options.libraries && lines.iter().any(|line| line.frame.kind == FrameKind::App) {
-        lines.retain(|line| line.frame.kind == FrameKind::App);
+    let is_app = |line: &Line| line.frame.kind == FrameKind::App;
+    let hides_libraries = !options.libraries && lines.iter().any(is_app) && !lines.iter().all(is_app);
+    if hides_libraries {
+        lines.retain(is_app);
     }
     let mut files = BTreeMap::<_, BTreeMap<_, _>>::new();
     for line in lines {
@@ -43,6 +45,9 @@ pub fn annotate(profile: &Profile, options: &Options) -> Result<Document, Error>
             format!("{} more files have time; --limit shows them.", order.len() - options.rows(20)),
             Tone::Faint,
         );
+    }
+    if hides_libraries {
+        document.heading("Gems and Ruby's own files have time too; --libraries shows them.", Tone::Faint);
     }
     Ok(document)
 }

@@ -1,6 +1,6 @@
 //! `pf2 top --by`.
 
-use pf2_profile::query::{Group, Grouping, Selection};
+use pf2_profile::query::{Group, Grouping, Selection, ranked};
 use pf2_profile::{Nanos, State};
 
 use super::Error;
@@ -40,8 +40,16 @@ pub fn add(document: &mut Document, selection: &Selection, by: &str, limit: usiz
             })
             .column("each_ms", "ms each", |it| each(it, it.times.all()));
     }
+    // A narrow terminal keeps the two states that took longest, and so has room for the names.
+    let shown = groups.iter().filter(|group| !has_units || group.units.count > 0);
+    let longest = ranked(shown.flat_map(|group| State::ALL.map(|state| (state as usize, group.times[state].0))));
     for state in State::ALL {
-        table = table.column(&format!("{}_ms", state.name()), state_name(state), |it| each(it, it.times[state]));
+        let (key, cell) = (format!("{}_ms", state.name()), |it: &Group| each(it, it.times[state]));
+        table = if longest.iter().take(2).any(|it| it.0 == state as usize) {
+            table.column(&key, state_name(state), cell)
+        } else {
+            table.spare(&key, state_name(state), cell)
+        };
     }
     document.table(
         table

@@ -30,6 +30,7 @@ pub enum Unit {
 
 pub struct Outcome {
     pub passed: bool,
+    pub machine_factor: Option<f64>,
     pub document: Document,
 }
 
@@ -71,7 +72,7 @@ pub fn check(profile: &Profile, baseline: Option<&Profile>, options: &Options) -
     document.fact("passed", passed);
     document.fact("failures", failures);
     document.fact("machine_factor", options.machine_factor);
-    Ok(Outcome { passed, document })
+    Ok(Outcome { passed, machine_factor: options.machine_factor, document })
 }
 
 fn against_baseline(

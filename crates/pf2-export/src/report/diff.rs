@@ -85,7 +85,7 @@ pub fn groups(document: &mut Document, comparison: &Comparison, options: &Option
 /// `From 12.0 ms to 15.0 ms per request: +3.0 ms (+25.0%)`.
 pub fn describe(comparison: &Comparison, change: Change) -> String {
     let per = comparison.unit.as_ref().map_or(String::new(), |unit| format!(" per {unit}"));
-    let [before, after] = [change.before, change.after].map(|ms| Cell::ms(ms).shown());
+    let [before, after] = [change.before, change.after].map(figure);
     let percent = if change.before > 0.0 {
         format!(" ({:+.1}%)", 100.0 * change.difference() / change.before)
     } else {
@@ -101,18 +101,26 @@ pub fn facts(change: Change) -> Value {
 pub fn changes<R>(table: Columns<R>, change: impl Fn(&R) -> Option<Change>) -> Columns<R> {
     let cell = |row: &R, show: fn(Change) -> Cell| change(row).map_or(Cell::Blank, show);
     table
-        .column("before_ms", "Before ms", |row| cell(row, |it| Cell::ms(it.before)))
-        .column("after_ms", "After ms", |row| cell(row, |it| Cell::ms(it.after)))
+        .column("before_ms", "Before ms", |row| cell(row, |it| Cell::Number(it.before, figure(it.before), Tone::Plain)))
+        .column("after_ms", "After ms", |row| cell(row, |it| Cell::Number(it.after, figure(it.after), Tone::Plain)))
         .column("change_ms", "Change", |row| {
             cell(row, |it| Cell::Number(it.difference(), signed(it.difference()), tone(it)))
         })
         .column("noise_ms", "Noise", |row| {
-            cell(row, |it| Cell::Number(it.noise, format!("±{}", number(it.noise, 1)), Tone::Faint))
+            cell(row, |it| Cell::Number(it.noise, format!("±{}", figure(it.noise)), Tone::Faint))
         })
 }
 
 fn signed(ms: f64) -> String {
-    format!("{}{}", if ms >= 0.0 { "+" } else { "" }, Cell::ms(ms).shown())
+    format!("{}{}", if ms >= 0.0 { "+" } else { "" }, figure(ms))
+}
+
+/// Keeps two significant digits of a time per unit, which can be microseconds.
+fn figure(ms: f64) -> String {
+    match ms.abs() {
+        size @ 1e-6..0.1 => number(ms, (1.0 - size.log10().floor()) as usize),
+        _ => Cell::ms(ms).shown(),
+    }
 }
 
 fn tone(change: Change) -> Tone {

@@ -70,7 +70,10 @@ fn timed<'r, 'p>(
 ) -> Columns<'r, MarkerStats<'p>> {
     let percentile =
         |it: &MarkerStats, percent| it.durations.percentile(percent).map_or(Cell::Blank, |time| Cell::ms(time.as_ms()));
-    let detail = |text: &String| Cell::text(options.paths().shorten(text, FrameKind::Gem));
+    let detail = |text: &String| {
+        let kind = if text.contains("/gems/") { FrameKind::Gem } else { FrameKind::Stdlib };
+        Cell::text(options.paths().shorten(text, kind))
+    };
     Table::of(key, title, markers)
         .column("count", "Count", |it| Cell::count(it.durations.count))
         .column("total_ms", "Total ms", |it| Cell::some_ms(it.durations.total.as_ms()))

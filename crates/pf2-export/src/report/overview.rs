@@ -44,9 +44,13 @@ pub fn begin(selection: &Selection) -> Document {
 }
 
 fn notes(profile: &Profile) -> Vec<String> {
-    // What the memory limit folded is not lost, and has a note of its own.
-    let losses =
-        profile.stats.dropped.iter().filter(|(cause, loss)| loss.count > 0 && !cause.starts_with("memory_limit"));
+    // Every thread has an unsampled tail, which is no news until it adds up.
+    let usual_tails = Nanos((profile.meta.duration.0 / 20).max(profile.meta.interval.0.saturating_mul(10)));
+    let losses = profile.stats.dropped.iter().filter(|(cause, loss)| match cause.as_str() {
+        "unsampled" => loss.time > usual_tails,
+        // What the memory limit folded is not lost, and has a note of its own.
+        cause => loss.count > 0 && !cause.starts_with("memory_limit"),
+    });
     let losses = losses.map(|(cause, loss)| {
         let time = if loss.time > Nanos::ZERO {
             format!(", leaving {} without a stack", duration(loss.time))
@@ -75,6 +79,15 @@ pub fn explain_emptiness(document: &mut Document, selection: &Selection) -> bool
     document.heading(format!("No samples: {reason}."), Tone::Bad);
     document.fact("empty", reason);
     true
+}
+
+/// Warns where one sample more or less would move a figure by over a percent.
+pub fn caution(document: &mut Document, selection: &Selection) {
+    const FEW: u64 = 100;
+    if selection.profile.stats.samples < FEW {
+        let advice = "With so few samples the figures are rough. Record for longer, or with a shorter interval.";
+        document.text(advice, Tone::Faint);
+    }
 }
 
 pub fn findings(document: &mut Document, selection: &Selection, options: &Options) {

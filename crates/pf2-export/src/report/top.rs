@@ -30,12 +30,16 @@ pub fn top(profile: &Profile, options: &Options) -> Result<Document, Error> {
 }
 
 fn first_screen(document: &mut Document, selection: &Selection, options: &Options) -> Result<(), Error> {
+    overview::caution(document, selection);
     overview::findings(document, selection, options);
     overview::states(document, selection);
     if let Some((_, label)) = selection.unit_of_work() {
         breakdown::add(document, selection, label, options.rows(5))?;
     }
     app_lines(document, selection, options);
+    if selection.runs_a_gems_command() {
+        breakdown::add(document, selection, "gem", options.rows(5))?;
+    }
     frames(document, selection, options);
     let has = |kind| selection.threads().any(|(_, thread)| thread.markers.iter().any(|marker| marker.kind == kind));
     let views = [
@@ -120,8 +124,8 @@ fn neighbours(document: &mut Document, selection: &Selection, options: &Options)
     for (key, title, pattern) in [("callers", "Callers", &options.callers), ("callees", "Callees", &options.callees)] {
         let Some(pattern) = pattern else { continue };
         let found = selection.neighbours(pattern)?;
-        let Hot { frame, own, total, .. } = found.subject;
-        let (own, total) = (own.all(), total.all());
+        let (frame, total) = (found.subject.frame, found.subject.total.all());
+        let own = total - found.callees.iter().map(|(_, time)| *time).sum::<Nanos>();
         let name = options.paths().name_and_place(selection.profile, &frame);
         document.heading(
             format!("{name}: {:.1} ms in total, {:.1} ms of it self", total.as_ms(), own.as_ms()),

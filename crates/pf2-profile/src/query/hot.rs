@@ -6,7 +6,7 @@ use std::ops::AddAssign;
 use rustc_hash::FxHashMap;
 
 use super::sites::ranked;
-use super::tree::{CallTree, FunctionId, each, inherit};
+use super::tree::{CallTree, FunctionId, each, inherit, method_name};
 use super::{ByState, Error, Selection};
 use crate::{Engine, Frame, FrameId, FrameKind, Id, Nanos, StackId, Table, id};
 
@@ -34,6 +34,7 @@ pub struct Neighbours {
     pub subject: Hot<ByState>,
     /// Each with the time spent under the subject when that line called it.
     pub callers: Vec<(Frame, Nanos)>,
+    /// What its blocks called is among these.
     pub callees: Vec<(Frame, Nanos)>,
 }
 
@@ -119,10 +120,15 @@ impl Selection<'_> {
         let subject = candidates.max_by_key(|hot| (tree.name(&hot.frame) == pattern, hot.total.all()));
         let subject = subject.ok_or_else(|| Error::NoFrame(pattern.to_owned()))?;
         let is_native = subject.frame.kind == FrameKind::Native;
+        let is_its_block = |frame: &Frame| {
+            frame.file == subject.frame.file && method_name(tree.name(frame)) == tree.name(&subject.frame)
+        };
         // Recursion counts once: the caller is that of the oldest call, and the callee that of the newest.
         let ends = inherit(profile, (None, None), |(oldest, callee): (Option<StackId>, _), stack, frame| {
             if tree.function(stack) == subject.function {
                 (oldest.or(Some(stack)), None)
+            } else if frame.file.is_some() && is_its_block(frame) {
+                (oldest, None)
             } else {
                 (oldest, callee.or(oldest.and(Some(stack)).filter(|_| is_native || frame.kind != FrameKind::Native)))
             }

@@ -43,7 +43,9 @@ pub enum Error {
     NoLabel(String, String),
     #[error("no sample has the label {0}={1}; its values are {2}")]
     NoLabelValue(String, String, String),
-    #[error("the profiles have no {0} in common that both recorded spans for")]
+    #[error(
+        "nothing to divide by: both profiles need spans with the same `{0}` in their data. --units takes the amounts"
+    )]
     NoCommonUnits(String),
     #[error("one profile measures {0} time and the other {1} time, so they cannot be compared")]
     DifferentClocks(&'static str, &'static str),

@@ -102,6 +102,15 @@ impl<'p> Selection<'p> {
         each(&self.times).map(move |(stack, times)| (stack, part(&times).0))
     }
 
+    /// Whether, for most of the time, the only code outside libraries is the stub that loads a gem's executable.
+    pub fn runs_a_gems_command(&self) -> bool {
+        let tree = &self.tree;
+        let is_loaded =
+            |stack| tree.nearest(stack).entry.is_some_and(|call| tree.name(tree.frame(call)) == "Kernel#load");
+        let loaded: Nanos = each(&self.times).filter(|&(stack, _)| is_loaded(stack)).map(|(_, it)| it.all()).sum();
+        share(loaded.0, self.total.all().0) > 0.5
+    }
+
     fn keeps(&self, stack: StackId, labels: Option<FieldsId>) -> bool {
         let has_labels = |chosen: &Vec<bool>| labels.is_some_and(|labels| chosen[labels.index()]);
         self.stacks[stack.index()] && self.labels.as_ref().is_none_or(has_labels)

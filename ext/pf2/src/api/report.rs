@@ -60,18 +60,18 @@ fn diff_page(ruby: &Ruby, before: &RubyProfile, after: &RubyProfile, options: RH
     })
 }
 
-/// Whether it passed, the report, and the same in Markdown.
+/// Whether it passed, the report, the same in Markdown, and the machine factor that it applied.
 fn check(
     ruby: &Ruby,
     profile: &RubyProfile,
     baseline: Option<&RubyProfile>,
     options: RHash,
-) -> Result<(bool, String, String), Error> {
+) -> Result<(bool, String, String, Option<f64>), Error> {
     let (profile, baseline) = (profile.get().clone(), baseline.map(|baseline| baseline.get().clone()));
     let options = read_options(ruby, options)?;
     compute(ruby, || {
         let outcome = report::check(&profile, baseline.as_deref(), &options)?;
-        Ok((outcome.passed, options.render(&outcome.document), outcome.document.markdown()))
+        Ok((outcome.passed, options.render(&outcome.document), outcome.document.markdown(), outcome.machine_factor))
     })
 }
 
