@@ -151,6 +151,18 @@ class ReportsTest < Pf2::TestCase
     assert_equal 2, JSON.parse(pf2("report", "x.pf2prof"))["threads"].size
   end
 
+  def test_report_says_when_an_extension_names_no_format
+    report.write("#{dir}/p.json")
+    assert_includes run_pf2("report", "-o", "flame.svg", "p.json").err, "Firefox JSON"
+    assert_empty run_pf2("report", "-o", "COPY.JSON.GZ", "p.json").err
+  end
+
+  def test_notes_leave_out_the_usual_tails_and_do_not_call_a_kept_span_dropped
+    notes = top(Pf2.profile { Pf2.begin_span("open") }.tap { Pf2.end_span })["notes"]
+    assert_includes notes, "Kept 1 only in part (unfinished span)."
+    assert_empty top(Pf2.profile(interval_ms: 1000) { sleep 0.01 })["notes"].grep(/unsampled/)
+  end
+
   def test_names_stay_text
     save { _1.sample(["</script><b>\e[2J\u009b| a.rb:1"], 5) }
     [%w[top], %w[top --json], ["check", "--summary", "s.md", "--budget", "</script><b>\e[2J=1"]].each do |command|

@@ -21,11 +21,19 @@ module Pf2
 
       def call(paths)
         output = @output.nil? || @output == "-" ? $stdout : @output
-        Destination.check(output, @format)
+        mention_default(Destination.check(output, @format))
         usage_error("pprof is binary, so give -o FILE") if @format == :pprof && output == $stdout && $stdout.tty?
         profile = load_profile(*paths)
         output == $stdout ? print_profile(profile) : progress("Writing") { profile.write(output, format: @format) }
         0
+      end
+
+      # Whoever asks for flame.svg or top.csv does not expect JSON in it.
+      def mention_default(destination)
+        extension = File.extname(destination.path.to_s.b.downcase.delete_suffix(".gz"))
+        return if @format || destination.format != :firefox || ["", ".json"].include?(extension)
+
+        Notice.say("FILE's extension names no format, so it gets Firefox JSON (see `pf2 report --help`)")
       end
 
       # By way of a string, so that a reader that has had enough, such as `head`, is no error.

@@ -46,18 +46,23 @@ pub fn begin(selection: &Selection) -> Document {
 fn notes(profile: &Profile) -> Vec<String> {
     // Every thread has an unsampled tail, which is no news until it adds up.
     let usual_tails = Nanos((profile.meta.duration.0 / 20).max(profile.meta.interval.0.saturating_mul(10)));
-    let losses = profile.stats.dropped.iter().filter(|(cause, loss)| match cause.as_str() {
-        "unsampled" => loss.time > usual_tails,
-        // What the memory limit folded is not lost, and has a note of its own.
-        cause => loss.count > 0 && !cause.starts_with("memory_limit"),
-    });
-    let losses = losses.map(|(cause, loss)| {
-        let time = if loss.time > Nanos::ZERO {
-            format!(", leaving {} without a stack", duration(loss.time))
-        } else {
-            String::new()
-        };
-        format!("Dropped {} ({}){time}.", loss.count, cause.replace('_', " "))
+    let losses = profile.stats.dropped.iter().filter(|(_, loss)| loss.count > 0).filter_map(|(cause, loss)| {
+        let (count, words) = (loss.count, cause.replace('_', " "));
+        Some(match cause.as_str() {
+            "unsampled" if loss.time <= usual_tails => return None,
+            // What the memory limit folded is not lost, and has a note of its own.
+            _ if cause.starts_with("memory_limit") => return None,
+            _ if loss.time > Nanos::ZERO => {
+                format!("Dropped {count} ({words}), leaving {} without a stack.", duration(loss.time))
+            }
+            "backed_off" | "stack_changing" => {
+                format!("Put off {} ({words}); no time is lost.", counted(count, "sample"))
+            }
+            "unfinished_span" | "unmatched_end_span" | "annotation_cut" => {
+                format!("Kept {count} only in part ({words}).")
+            }
+            _ => format!("Dropped {count} ({words})."),
+        })
     });
     profile.stats.notes.iter().cloned().chain(losses).collect()
 }
