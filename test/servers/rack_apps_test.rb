@@ -73,7 +73,7 @@ class RackAppsTest < Pf2::TestCase
       def left = burn(20)
       def right = burn(20)
       work = ->(env) { 4.times { send(env["pf2.endpoint"]); Async::Task.current.sleep(0.001) }; [200, {}, []] }
-      app = Pf2::Middleware.new(work, secret: "s", dir: ".")
+      app = Pf2::Middleware.new(work, secret: "s", dir: ".", interval_ms: 1)
       Async do |task|
         %w[left right].each { |name| task.async { app.call("pf2.endpoint" => name, "HTTP_X_PF2_PROFILE" => "s") } }
       end
