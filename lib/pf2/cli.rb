@@ -65,7 +65,9 @@ module Pf2
       end
 
       def one_line(message)
-        text = message.dup.force_encoding(Encoding::UTF_8).scrub.sub(/ @ \w+ - /, ": ")
+        text = message.dup.force_encoding(Encoding::UTF_8).scrub
+        # Ruby names the C function that failed, and Rust the error's number.
+        text = text.sub(/ @ \w+ - /, ": ").sub(/ \(os error \d+\)/, "")
         text.strip.gsub(/\s*\n\s*/, " ").gsub(/[[:cntrl:]]/) { _1.dump[1...-1] }
       end
 

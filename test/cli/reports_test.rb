@@ -157,6 +157,13 @@ class ReportsTest < Pf2::TestCase
     assert_empty run_pf2("report", "-o", "COPY.JSON.GZ", "p.json").err
   end
 
+  def test_report_merges_into_its_input_but_never_exports_over_it
+    report.write("#{dir}/p.json")
+    assert_includes run_pf2("report", "-f", "collapsed", "-o", "./p.json", "p.json").err, "is the profile itself"
+    pf2("report", "-o", "p.json", "p.json")
+    assert_equal 1000, top(Pf2::Profile.load("#{dir}/p.json"))["total_ms"]
+  end
+
   def test_notes_leave_out_the_usual_tails_and_do_not_call_a_kept_span_dropped
     notes = top(Pf2.profile { Pf2.begin_span("open") }.tap { Pf2.end_span })["notes"]
     assert_includes notes, "Kept 1 only in part (unfinished span)."

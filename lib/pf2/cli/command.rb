@@ -40,6 +40,11 @@ module Pf2
         usage_error("expected #{count == 1 ? "one profile" : "#{count} profiles"}, got #{arguments.size}")
       end
 
+      # An export cannot be loaded again, so writing one over a profile would lose it.
+      def refuse_to_replace(paths, export)
+        usage_error("#{export} is the profile itself") if paths.any? { File.identical?(_1, export) }
+      end
+
       # Reads the profiles, merged into one.
       def load_profile(*paths)
         usage_error("no profile given") if paths.empty?

@@ -21,11 +21,17 @@ module Pf2
 
       def call(paths)
         output = @output.nil? || @output == "-" ? $stdout : @output
-        mention_default(Destination.check(output, @format))
-        usage_error("pprof is binary, so give -o FILE") if @format == :pprof && output == $stdout && $stdout.tty?
+        check(output, paths)
         profile = load_profile(*paths)
         output == $stdout ? print_profile(profile) : progress("Writing") { profile.write(output, format: @format) }
         0
+      end
+
+      def check(output, paths)
+        destination = Destination.check(output, @format)
+        usage_error("pprof is binary, so give -o FILE") if @format == :pprof && output == $stdout && $stdout.tty?
+        refuse_to_replace(paths, output) unless output == $stdout || %i[firefox pf2prof].include?(destination.format)
+        mention_default(destination)
       end
 
       # Whoever asks for flame.svg or top.csv does not expect JSON in it.

@@ -32,15 +32,11 @@ module Pf2
       end
 
       def call(paths)
-        refuse_to_replace(paths) if @out
+        refuse_to_replace(paths, @out) if @out
         profile = load_profile(*paths)
         page = progress("Drawing") { Page.render(profile, sources: @sources) }
         @out ? save(page) : serve(page, profile)
         0
-      end
-
-      def refuse_to_replace(paths)
-        usage_error("#{@out} is the profile itself") if paths.any? { File.identical?(_1, @out) }
       end
 
       def save(page) = @out == "-" ? $stdout.write(page) : File.binwrite(@out, page)
@@ -79,7 +75,7 @@ module Pf2
         Process.detach(Process.spawn([program, program], *arguments, url, pgroup: true, **quiet))
         true
       rescue SystemCallError, ArgumentError => e
-        warn "pf2: could not start a browser: #{e.message}"
+        Notice.say("could not start a browser: #{e.message}")
         false
       end
 
