@@ -1,11 +1,13 @@
 # frozen_string_literal: true
 
 require_relative "destination"
-require_relative "profile/rows"
+require_relative "on_demand"
 
 module Pf2
   # A finished recording. It never changes, and neither do the rows it hands out.
   class Profile
+    %i[Frame Thread Sample Marker Allocation Event Counter].each { autoload _1, "#{__dir__}/profile/rows" }
+
     class << self
       # Reads a profile that pf2 wrote as :firefox or :pf2prof, gzipped or not, from a path or an IO.
       def load(source)
@@ -30,12 +32,12 @@ module Pf2
       def _load(bytes) = parse(bytes, "the dump")
     end
 
-    def threads = memo[:threads] ||= build_threads.freeze
-    def samples = memo[:samples] ||= build_samples(threads).freeze
-    def markers = memo[:markers] ||= build_markers(threads).freeze
-    def allocations = memo[:allocations] ||= build_allocations(threads).freeze
-    def events = memo[:events] ||= build_events(threads).freeze
-    def counters = memo[:counters] ||= build_counters.freeze
+    def threads = rows(:threads) { build_threads }
+    def samples = rows(:samples) { build_samples(threads) }
+    def markers = rows(:markers) { build_markers(threads) }
+    def allocations = rows(:allocations) { build_allocations(threads) }
+    def events = rows(:events) { build_events(threads) }
+    def counters = rows(:counters) { build_counters }
 
     # Writes to a path or an IO. Without a format, the file's extension decides.
     def write(path_or_io, format: nil)
@@ -56,5 +58,12 @@ module Pf2
     def dup = self
     def clone(**) = self
     def _dump(_depth) = encode(:firefox, "profile.json.gz")
+
+    private
+
+    def rows(name)
+      OnDemand.load("profile/rows")
+      memo[name] ||= yield.freeze
+    end
   end
 end

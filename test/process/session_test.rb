@@ -84,6 +84,12 @@ class SessionTest < Pf2::TestCase
     assert_predicate total_ms(Pf2::Profile.load("#{dir}/out.json"), under: /burn/), :positive?
   end
 
+  def test_the_first_samples_may_be_read_in_a_trap_handler
+    out = run_ruby('trap("USR1") { p Pf2.profile { burn(20) }.samples.any?; exit }; Process.kill("USR1", $$); sleep')
+
+    assert_equal "true\n", out
+  end
+
   def test_programs_for_version_0_14_keep_working
     io = StringIO.new
     Pf2.profile(interval_ms: 9, time_mode: :cpu, out: io, format: :pf2prof) { early }
