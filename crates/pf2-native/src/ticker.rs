@@ -1,46 +1,54 @@
 //! A background thread that the program cannot notice.
 
 use std::io;
-use std::sync::Arc;
 use std::sync::atomic::{AtomicBool, Ordering};
-use std::thread::{self, JoinHandle};
+use std::sync::{Arc, Mutex};
+use std::thread::{self, Thread};
 use std::time::Duration;
 
 use nix::sys::signal::{SigSet, SigmaskHow};
 
 pub struct Ticker {
-    stopping: Arc<AtomicBool>,
-    thread: JoinHandle<()>,
+    shared: Arc<Shared>,
+    thread: Thread,
+}
+
+#[derive(Default)]
+struct Shared {
+    stopping: AtomicBool,
+    ticking: Mutex<()>,
 }
 
 impl Ticker {
     /// Calls `tick` every `period`. The thread blocks all signals, so that none meant for the program lands on it.
     pub fn start(name: &str, period: Duration, mut tick: impl FnMut() + Send + 'static) -> io::Result<Self> {
-        let stopping = Arc::new(AtomicBool::new(false));
-        let stop = Arc::clone(&stopping);
+        let shared = Arc::new(Shared::default());
+        let own = Arc::clone(&shared);
         let mask = SigSet::all().thread_swap_mask(SigmaskHow::SIG_SETMASK)?;
-        let thread = thread::Builder::new().name(name.into()).spawn(move || {
+        let spawned = thread::Builder::new().name(name.into()).spawn(move || {
             loop {
                 thread::park_timeout(period);
-                if stop.load(Ordering::Acquire) {
+                let _ticking = own.ticking.lock();
+                if own.stopping.load(Ordering::Acquire) {
                     break;
                 }
                 tick();
             }
         });
         mask.thread_set_mask()?;
-        Ok(Self { stopping, thread: thread? })
+        Ok(Self { shared, thread: spawned?.thread().clone() })
     }
 
     /// Asks the thread to end, without waiting.
     pub fn stop(&self) {
-        self.stopping.store(true, Ordering::Release);
-        self.thread.thread().unpark();
+        self.shared.stopping.store(true, Ordering::Release);
+        self.thread.unpark();
     }
 
-    pub fn join(self) {
+    /// Waits for a tick in progress, after which there is none. The thread's end is not waited for: on a busy
+    /// machine it can be milliseconds before it gets a CPU.
+    pub fn finish(self) {
         self.stop();
-        // A panic has been reported where it happened.
-        let _ = self.thread.join();
+        drop(self.shared.ticking.lock());
     }
 }

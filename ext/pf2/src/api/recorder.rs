@@ -135,9 +135,8 @@ impl Run {
         }
         if let Some(helper) = aftermath.helper {
             without_gvl(ruby, || {
-                // The helper takes about as long to wake up and end.
+                Ticker::finish(helper);
                 self.session.tend(self.sampler);
-                Ticker::join(helper);
             });
         }
         events::tell_ruby(ruby, if LIVE.is_on() { "enable" } else { "disable" })

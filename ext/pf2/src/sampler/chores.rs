@@ -85,7 +85,7 @@ fn do_chores(ruby: &Ruby, sampler: &'static Sampler) {
         events::count_jit_from_job(ruby, sampler);
     }
     if is_wanted(Chore::DropAbandoned) {
-        // Nobody is left to tell of a failure, and a helper that is not joined ends by itself.
+        // Nobody is left to tell of a failure, and a helper that is not waited for ends by itself.
         drop(sampler.change(ruby, Change::DropAbandoned));
     } else if is_wanted(Chore::Settle) {
         sampler.send_batch(ruby, &mut lock(&sampler.control), Occasion::Settlement { reader: None });

@@ -89,7 +89,7 @@ impl Change<'_> {
 pub struct Aftermath {
     /// Sampling has begun, and the threads that exist are yet to be adopted.
     pub turned_on: bool,
-    /// Sampling has ended. Joining the helper can take a while, so is for when the GVL is released.
+    /// Sampling has ended. The helper's last tick can take a while, so is for when the GVL is released.
     pub helper: Option<Ticker>,
 }
 
@@ -168,7 +168,7 @@ impl Sampler {
 
     pub(super) fn shut_down_for_good(&self) {
         let helper = self.silence(&mut lock(&self.control));
-        helper.into_iter().for_each(Ticker::join);
+        helper.into_iter().for_each(Ticker::finish);
     }
 
     fn silence(&self, control: &mut Control) -> Option<Ticker> {

@@ -84,7 +84,7 @@ impl Helper {
             sampler.chores.want(Chore::Settle);
         }
         if sampler.chores.are_waiting() {
-            // SAFETY: the VM's end waits for this thread.
+            // SAFETY: the VM's end waits for this tick.
             unsafe { sampler.host.job.trigger() };
         }
     }
