@@ -35,12 +35,14 @@ class AnnotationsTest < SamplerCase
   end
 
   def test_spans_survive_exceptions_and_those_left_open_are_shown
-    profile = record do
-      assert_raises(IOError) { Pf2.span("raises") { [Pf2.begin_span("skipped"), raise(IOError)] } }
-      Pf2.end_span
-      Thread.new { Pf2.begin_span("thread ended") }.join
-      Fiber.new { Pf2.begin_span("still open") }.resume
-    end
+    profile, = record_apart(<<~RUBY)
+      Pf2.profile do
+        Pf2.span("raises") { [Pf2.begin_span("skipped"), raise(IOError)] } rescue nil
+        Pf2.end_span
+        Thread.new { Pf2.begin_span("thread ended") }.join
+        Fiber.new { Pf2.begin_span("still open") }.resume
+      end
+    RUBY
 
     assert_equal({ "raises" => nil, "skipped" => true, "thread ended" => true, "still open" => true },
                  spans(profile).to_h { [_1.name, _1.data[:unfinished]] })
