@@ -2,6 +2,7 @@
 
 pub mod charset;
 pub mod code;
+pub mod memory;
 pub mod perf;
 pub mod probes;
 pub mod signal;

@@ -195,6 +195,9 @@ impl Recording {
                 self.living.remove(&info.id);
                 self.profile.threads[index].end = end;
                 self.mark(index, "thread end", end);
+                // Spare capacity would be most of a short thread's size, and the limit does not count it.
+                self.profile.threads[index].samples.shrink_to_fit();
+                self.profile.threads[index].markers.shrink_to_fit();
             }
         }
     }
@@ -217,8 +220,10 @@ impl Recording {
         if let Some(start) = self.history_start(settings) {
             self.profile.forget_before(start);
         }
-        // The rest is for the batches, the rings, the symbols, and the copy that shrinking makes.
-        self.profile.shrink_to(settings.max_bytes * 3 / 8);
+        // The rest is for batches, rings, symbols, the allocator's gaps, and the copy that shrinking makes.
+        if self.profile.shrink_to(settings.max_bytes / 4) {
+            pf2_native::memory::release_freed();
+        }
         self.tracks = self.profile.threads.iter().enumerate().map(|(index, thread)| (thread.id, index)).collect();
     }
 
