@@ -5,7 +5,8 @@ module Pf2
   class << self
     # Tags this fiber's samples for as long as the block runs. Inner labels add to outer ones.
     def label(**labels)
-      scope = Tracker.enter_labels(labels, false)
+      scope = Tracker.new_labels(labels, false)
+      Tracker.enter_labels(scope)
       yield
     ensure
       Tracker.leave_labels(scope, nil) if scope
@@ -13,7 +14,8 @@ module Pf2
 
     # Like `label`, for values that are known only later: what the block leaves in the Hash holds for all its samples.
     def late_label(**labels)
-      scope = Tracker.enter_labels(labels, true)
+      scope = Tracker.new_labels(labels, true)
+      Tracker.enter_labels(scope)
       yield labels
     ensure
       Tracker.leave_labels(scope, labels) if scope

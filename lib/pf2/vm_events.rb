@@ -56,6 +56,11 @@ module Pf2
       def enable = @compiles.enabled? || @compiles.enable
       def disable = @compiles&.disable
 
+      # Before Ruby 4.0, freeing a Ractor that has ended would silence the allocation hooks (bug 19112).
+      def hold_ractors
+        @hold_ractors = ObjectSpace.each_object(Ractor).to_a if RUBY_VERSION < "4"
+      end
+
       def count_jit
         stats = jit_stats or return
         JIT_COUNTERS.each { |key, (name, unit)| Pf2.count(name, stats[key] / unit) if stats[key] }

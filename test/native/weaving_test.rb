@@ -17,8 +17,7 @@ class WeavingTest < Pf2::TestCase
     $res = {}
     def parse_and_store(s) = (k, v = s.split("="); ($res[k] ||= []) << v)
     lines = Array.new(100) { "\#{"key" * 300}\#{_1}=value" }
-    stop = cpu_ms + 200
-    lines.each { parse_and_store(_1) } while cpu_ms < stop
+    burn(200) { lines.each { parse_and_store(_1) } }
   RUBY
 
   ENGINES.each do |engine, flags|

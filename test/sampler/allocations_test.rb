@@ -41,6 +41,21 @@ class AllocationsTest < SamplerCase
     assert_match(/Object#leak/, run_pf2("top", "--allocations", "profile.json").out.lines.grep(/Object#/).first)
   end
 
+  { before: "ended; Pf2.start(**options)", after: "Pf2.start(**options); litter; ended" }.each do |time, start|
+    define_method(:"test_freeing_a_ractor_that_ended_#{time}_the_start_is_safe_with_compaction") do
+      profile, = record_apart(<<~RUBY)
+        Warning[:experimental] = false
+        def ended = [Ractor.new { 1 }].each { _1.respond_to?(:value) ? _1.value : _1.take }.size && sleep(0.1)
+        def litter = Array.new(100_000) { Object.new }.size
+        options = { allocations: 1, retained: true }
+        #{start}
+        2.times { [litter, GC.start, GC.compact] }
+        Pf2.stop
+      RUBY
+      assert profile.allocations.sum(&:count) < 150_000 || profile.stats[:notes].grep(/Ractor/).any?
+    end
+  end
+
   def test_ractors_are_refused_at_the_start_and_end_the_sampling_later
     facts = evaluate(<<~RUBY)
       Warning[:experimental] = false

@@ -49,6 +49,16 @@ class AnnotationsTest < SamplerCase
     assert_equal [3, 1], profile.stats[:dropped].values_at(:unfinished_span, :unmatched_end_span)
   end
 
+  def test_a_span_that_was_open_at_a_snapshot_or_in_an_earlier_profile_is_not_shown_again
+    record { Pf2.begin_span("earlier") }
+    session = Pf2::Session.new.start
+    Pf2.span("once") { session.snapshot }
+    profile = session.pause.stop
+
+    assert_equal([["once", {}]], spans(profile).map { [_1.name, _1.data] })
+    assert_nil profile.stats[:dropped][:unfinished_span]
+  end
+
   def test_an_oversized_annotation_is_kept_and_its_loss_is_counted
     profile = record { Pf2.mark("é" * 5000, (1..40).to_h { [:"k#{_1}", _1] }) }
     mark = profile.markers.find { _1.kind == :mark }

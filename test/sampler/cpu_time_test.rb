@@ -24,7 +24,7 @@ class CpuTimeTest < SamplerCase
       profile, = record_apart(<<~RUBY, flags:)
         def empty = nil
         eval "def sums(x) = (\#{"x = (x * 3 + 1) & 1023; " * 300} empty)"
-        Pf2.profile(time_mode: :cpu) { stop = cpu_ms + 200; 100.times { sums(1) } while cpu_ms < stop }
+        Pf2.profile(time_mode: :cpu) { burn(200) { 100.times { sums(1) } } }
       RUBY
       assert_operator total_ms(profile, under: "Object#sums"), :>, 0.8 * total_ms(profile)
       assert_operator total_ms(profile, under: "Object#empty"), :<, 0.08 * total_ms(profile)

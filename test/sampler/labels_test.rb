@@ -47,6 +47,32 @@ class LabelsTest < SamplerCase
                  labels_under(profile, "LabelsTest#plain")
   end
 
+  def test_a_late_label_outlasts_a_pause
+    session = Pf2::Session.new.start
+    Pf2.late_label(step: "old") do |labels|
+      5.times { plain }
+      session.pause.resume
+      labels[:step] = "new"
+    end
+    assert_equal [{ step: "new" }], labels_under(session.stop, "LabelsTest#plain")
+  end
+
+  def test_an_interrupt_never_leaves_a_label_behind
+    left = Array.new(5) do
+      started = Queue.new
+      worker = Thread.new do
+        started << true
+        loop { Pf2.label(a: 1) {} }
+      rescue IOError
+        Thread.current[:pf2_labels]
+      end
+      started.pop
+      worker.raise(IOError)
+      worker.value
+    end
+    assert_equal [nil], left.uniq
+  end
+
   private
 
   def red = Calls.compute(5)

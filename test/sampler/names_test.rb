@@ -46,7 +46,7 @@ class NamesTest < SamplerCase
       def hot(i) = (i -= 1 while i > 0)
       def outer = (Process.pid; hot(100_000))
       100.times { outer }
-      Pf2.profile { stop = cpu_ms + 150; outer while cpu_ms < stop }
+      Pf2.profile { burn(150) { outer } }
     RUBY
     hot = profile.samples.select { _1.state == :running && names(_1).last == "Object#hot" }
     assert_operator hot.sum(&:duration_ms), :>, 0.9 * total_ms(profile, state: :running)

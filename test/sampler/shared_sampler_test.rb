@@ -58,8 +58,7 @@ class SharedSamplerTest < SamplerCase
       def dive(n, &) = n.zero? ? yield : [1].each_entry { dive(n - 1, &) }
       Pf2.profile(time_mode: :cpu, interval_ms: 0.1) do
         began = cpu_ms
-        stop = began + 400
-        dive(400) { Fiber.new { dive(150) { fib(12) } }.resume } while cpu_ms < stop
+        burn(400) { dive(400) { Fiber.new { dive(150) { fib(12) } }.resume } }
         facts[:cpu] = cpu_ms - began
       end
     RUBY

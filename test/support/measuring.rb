@@ -8,10 +8,14 @@ module Measuring
   def cpu_ms = Process.clock_gettime(Process::CLOCK_THREAD_CPUTIME_ID, :float_millisecond)
   def fib(number) = number < 2 ? number : fib(number - 1) + fib(number - 2)
 
-  # Computes for so much of this thread's CPU time, however busy the machine is.
+  # Computes, or repeats the block, for so much of this thread's CPU time, however busy the machine is. The CPU clock is
+  # read seldom: each reading lets a busy kernel preempt the thread, which can then miss every tick.
   def burn(milliseconds)
     stop = cpu_ms + milliseconds
-    fib(15) while cpu_ms < stop
+    while (left = stop - cpu_ms).positive?
+      deadline = wall_ms + left
+      (block_given? ? yield : fib(15)) while wall_ms < deadline
+    end
   end
 
   # The time of the samples that are under the frame, in one of the states and on the thread, where given.

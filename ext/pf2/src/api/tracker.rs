@@ -18,7 +18,8 @@ pub fn define(_: &Ruby, pf2: RModule) -> Result<(), Error> {
 
 fn define_methods(tracker: RModule) -> Result<(), Error> {
     tracker.define_singleton_method("wanted?", function!(spans::are_wanted, 0))?;
-    tracker.define_singleton_method("enter_labels", function!(labels::enter, 2))?;
+    tracker.define_singleton_method("new_labels", function!(labels::new_scope, 2))?;
+    tracker.define_singleton_method("enter_labels", function!(labels::enter, 1))?;
     tracker.define_singleton_method("leave_labels", function!(labels::leave, 2))?;
     tracker.define_singleton_method("mark", function!(spans::mark, 2))?;
     tracker.define_singleton_method("count", function!(spans::count, 2))?;

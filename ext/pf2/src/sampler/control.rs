@@ -116,6 +116,7 @@ impl Sampler {
             self.send_batch(ruby, control, Occasion::Settlement { reader: change.reader() });
         } else if let Some(paused) = change.reader() {
             paused.idle_until(now);
+            control.open_labels.read_again(ruby, now);
         }
 
         let config = {
@@ -131,6 +132,12 @@ impl Sampler {
             Some(config) if control.config.as_ref() == Some(&config) => None,
             Some(config) => self.configure(ruby, control, config).map(|()| None).map_err(|why| pf2_error(ruby, why))?,
         };
+        if lock(&self.roster).is_empty() {
+            // Until now a paused session could have had a use for these.
+            control.open_labels = OpenLabels::default();
+            lock(&self.collector).clear(&control.open_labels);
+            events::journal::forget_open_spans();
+        }
         Ok(Aftermath { turned_on, helper })
     }
 
@@ -162,7 +169,6 @@ impl Sampler {
     fn shut_down(&self, ruby: &Ruby, control: &mut Control) -> Option<Ticker> {
         control.config.take()?;
         events::configure(ruby, self, None);
-        control.open_labels = OpenLabels::default();
         self.silence(control)
     }
 
@@ -175,7 +181,7 @@ impl Sampler {
         LIVE.turn_off();
         lock(&self.threads).clear();
         self.lanes.wait_for_captures();
-        lock(&self.collector).clear();
+        lock(&self.collector).clear(&control.open_labels);
         self.tally.take();
         control.helper.take().inspect(Ticker::stop)
     }

@@ -76,6 +76,11 @@ pub struct Batch {
 }
 
 impl Batch {
+    pub fn heap_size(&self) -> usize {
+        const SMALLEST: usize = 4096;
+        SMALLEST + size_of_val(&*self.entries) + self.stacks.heap_size() + self.page.bytes()
+    }
+
     pub fn has_open_labels(&self) -> bool {
         self.labels.values().any(|labels| lock(labels).is_open)
     }

@@ -14,6 +14,7 @@ use pf2_profile::{Engine, StackId};
 use rb_sys::VALUE;
 use rustc_hash::FxBuildHasher;
 
+use super::OpenLabels;
 use super::tree::{RawFrame, Tree};
 use crate::sampler::tally::Miss;
 use crate::vm::gc::Marking;
@@ -166,9 +167,9 @@ impl Collector {
         self.kept = objects.collect();
     }
 
-    pub fn clear(&mut self) {
+    pub fn clear(&mut self, open_labels: &OpenLabels) {
         self.harvest();
-        self.kept = Vec::new();
+        self.keep_only(open_labels.scopes());
     }
 
     /// Call `drain` first: what is still in a ring cannot be seen.

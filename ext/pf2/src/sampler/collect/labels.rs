@@ -34,7 +34,7 @@ impl OpenLabels {
         labels
     }
 
-    pub(super) fn read_again(&mut self, ruby: &Ruby, now: u64) {
+    pub fn read_again(&mut self, ruby: &Ruby, now: u64) {
         self.0.retain(|(scope, since, labels)| {
             let mut latest = read(ruby, *scope);
             latest.is_open &= now - since < PATIENCE;

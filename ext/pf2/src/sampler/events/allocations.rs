@@ -46,6 +46,10 @@ impl Survivors {
     }
 
     pub fn follow(&mut self, new_place: &dyn Fn(VALUE) -> VALUE) {
+        // Freeing a Ractor can silence the hook that says which of these addresses are still objects.
+        if LIVE.has_ractors() {
+            self.living.clear();
+        }
         self.living = self.living.drain().map(|(object, time)| (new_place(object), time)).collect();
     }
 

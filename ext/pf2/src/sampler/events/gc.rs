@@ -25,7 +25,7 @@ const SHORTEST_MARKED_STEP: u64 = 500_000;
 static HOOKS: [EventHook; 2] =
     [EventHook::new(RUBY_INTERNAL_EVENT_GC_ENTER, enter), EventHook::new(RUBY_INTERNAL_EVENT_GC_EXIT, exit)];
 
-/// The GC's count when a hook last ran.
+/// The GC's count when a step last ended. No count while a step has not.
 static LAST_SEEN: AtomicU64 = AtomicU64::new(0);
 
 pub fn follow(ruby: &Ruby, on: bool) {
@@ -42,6 +42,7 @@ pub fn revive_hooks(ruby: &Ruby) {
 unsafe extern "C" fn enter(_: VALUE, _: VmEvent) {
     contain(|| {
         probes::emit(&Event::GcBegin);
+        LAST_SEEN.store(u64::MAX, Relaxed);
         if let Some(mut books) = Slot::current().map(|slot| slot.books.hold()) {
             books.gc_step = Some(GcStep { began: Clocks { wall: clock::now(), cpu: books.cpu() }, count: gc::count() });
         }

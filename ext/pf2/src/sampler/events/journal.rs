@@ -110,6 +110,13 @@ pub fn turn_page(ended: &Ended) -> Page {
     open().turn_page(ended)
 }
 
+/// The last session has shown them as unfinished. An outside tracer still expects their ends.
+pub fn forget_open_spans() {
+    if !pf2_native::probes::attached() {
+        *open() = Journal::default();
+    }
+}
+
 /// The open spans as they would be if they ended at `end`. They stay open.
 pub fn unfinished_spans(end: u64) -> Page {
     let mut copy = open().carried_over();

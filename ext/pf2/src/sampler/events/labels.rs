@@ -48,10 +48,11 @@ impl Scope {
         self.part(LATE).is_some_and(ReprValue::to_bool)
     }
 
-    /// The values that it has by now. For the main Ractor; runs no Ruby.
+    /// The values that it has by now, and then those that it began with. For the main Ractor; runs no Ruby.
     pub fn labels(&self, ruby: &Ruby) -> Vec<Pair> {
         let late = self.part(LATE).and_then(RHash::from_value).and_then(|hash| Pairs::of_plain(ruby, hash).ok());
-        late.or_else(|| RArray::from_value(self.part(PAIRS)?).map(Pairs)).map(Pairs::read).unwrap_or_default()
+        let first = self.part(PAIRS).and_then(RArray::from_value).map(Pairs);
+        late.into_iter().chain(first).flat_map(Pairs::read).collect()
     }
 }
 
@@ -60,8 +61,8 @@ fn scope_of(ruby: &Ruby, thread: VALUE) -> Value {
     unsafe { Value::from_raw(rb_sys::rb_thread_local_aref(thread, LazyId::get_inner_with(&VARIABLE, ruby).as_raw())) }
 }
 
-/// Returns the scope, for `leave`.
-pub fn enter(ruby: &Ruby, labels: RHash, is_late: bool) -> Result<RArray, Error> {
+/// Apart from `enter`, so that the caller has the scope to leave however soon an interrupt comes.
+pub fn new_scope(ruby: &Ruby, labels: RHash, is_late: bool) -> Result<RArray, Error> {
     let late = if is_late && in_main_ractor(ruby) { labels.as_value() } else { ruby.into_value(is_late) };
     let scope =
         ruby.ary_new_from_values(&[Pairs::of(ruby, labels)?.0.as_value(), scope_of(ruby, current_thread()), late]);
@@ -69,8 +70,11 @@ pub fn enter(ruby: &Ruby, labels: RHash, is_late: bool) -> Result<RArray, Error>
         IN_USE.store(true, Ordering::Relaxed);
         follow_fibers(ruby, Sampler::running().is_some());
     }
-    set(ruby, scope.as_value())?;
     Ok(scope)
+}
+
+pub fn enter(ruby: &Ruby, scope: RArray) -> Result<(), Error> {
+    set(ruby, scope.as_value())
 }
 
 /// `late` has the final values of a late scope.

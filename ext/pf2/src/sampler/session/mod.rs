@@ -41,7 +41,7 @@ struct Inbox {
 }
 
 /// Batches wait for their late labels, but not so many of them that memory would notice.
-const MOST_WAITING_ENTRIES: usize = 50_000;
+const MOST_WAITING_BYTES: usize = 4 << 20;
 
 impl Session {
     pub fn new(settings: Settings, meta: Meta) -> Self {
@@ -92,8 +92,8 @@ impl Session {
 
     fn next_ready(&self) -> Option<Delivery> {
         let deliveries = &mut lock(&self.inbox).deliveries;
-        let waiting = || deliveries.iter().map(|delivery| 100 + delivery.batch.entries.len()).sum::<usize>();
-        let is_ready = !deliveries.front()?.batch.has_open_labels() || waiting() > MOST_WAITING_ENTRIES;
+        let waiting = || deliveries.iter().map(|delivery| delivery.batch.heap_size()).sum::<usize>();
+        let is_ready = !deliveries.front()?.batch.has_open_labels() || waiting() > MOST_WAITING_BYTES;
         if is_ready { deliveries.pop_front() } else { None }
     }
 

@@ -17,6 +17,8 @@ use crate::sampler::events::journal::Page;
 use crate::sampler::process::lock;
 use crate::sampler::{Sampler, Settings};
 
+/// What sampling needs however short the profile: rings, batches, symbols and pf2's own code.
+const FIXED_BYTES: usize = 16 << 20;
 const SECOND: u64 = 1_000_000_000;
 /// The track of CPU time that the process used outside the threads that were followed.
 const OTHER_THREADS_ID: u64 = 1 << 41;
@@ -74,9 +76,7 @@ impl Recording {
             self.add_entries(sampler, settings, batch, since);
             self.add_page(settings, &batch.page, batch, since);
             self.profile.stats.add(&batch.stats);
-            if let Some(page) = &delivery.unfinished {
-                self.unfinished = Some((Arc::clone(page), Arc::clone(batch), since));
-            }
+            self.unfinished = delivery.unfinished.clone().map(|page| (page, Arc::clone(batch), since));
             if settings.time_mode == TimeMode::ProcessCpu && settings.threads.is_none() {
                 self.add_cpu_elsewhere(batch);
             }
@@ -220,8 +220,9 @@ impl Recording {
         if let Some(start) = self.history_start(settings) {
             self.profile.forget_before(start);
         }
-        // The rest is for batches, rings, symbols, the allocator's gaps, and the copy that shrinking makes.
-        if self.profile.shrink_to(settings.max_bytes / 4) {
+        // The other two thirds are for the allocator's gaps, and the copy that shrinking makes.
+        let limit = (settings.max_bytes.saturating_sub(FIXED_BYTES) / 3).max(settings.max_bytes / 8);
+        if self.profile.shrink_to(limit) {
             pf2_native::memory::release_freed();
         }
         self.tracks = self.profile.threads.iter().enumerate().map(|(index, thread)| (thread.id, index)).collect();
