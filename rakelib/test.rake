@@ -15,7 +15,9 @@ namespace :test do
   desc "Run some of the Ruby tests under GC stress and compaction"
   task gc: :compile do
     files = %w[profile/profile profile/write sampler/annotations sampler/labels watch/calls]
-    Suite.run(files.map { "test/#{_1}_test.rb" }, flags: ["-rsupport/gc_stress"])
+    # Under stress, these outlast the time for which a late label or the history is kept.
+    options = ["--exclude=/late_label|history/"]
+    Suite.run(files.map { "test/#{_1}_test.rb" }, flags: ["-rsupport/gc_stress"], options:)
   end
 
   desc "Run some of the Ruby tests with each call checked against its RBS signature"

@@ -14,11 +14,11 @@ module Suite
     File.directory?(path) ? Dir["#{path}/**/*_test.rb"] : [path]
   end
 
-  def self.run(paths, env: {}, flags: [], ruby: RbConfig.ruby)
+  def self.run(paths, env: {}, flags: [], options: [], ruby: RbConfig.ruby)
     files = paths.flat_map { files_in(_1) }
     abort "There are no tests in #{paths.join(" ")}" if files.empty?
     script = "ARGV.shift(#{files.size}).each { require File.expand_path(_1) }"
-    options = ENV.fetch("TESTOPTS", "").shellsplit
+    options += ENV.fetch("TESTOPTS", "").shellsplit
     sh(env, ruby, "-Ilib", "-Itest", *flags, "-e", script, *files, *options, verbose: false) do |ok, status|
       abort "The tests failed on #{ruby} (#{status})" unless ok
     end

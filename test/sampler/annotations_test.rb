@@ -68,9 +68,9 @@ class AnnotationsTest < SamplerCase
   end
 
   def test_spans_follow_pause_and_history
-    session = Pf2::Session.new(history: 0.2).start
+    session = Pf2::Session.new(history: 0.6).start
     Pf2.span("forgotten") { nil }
-    sleep 0.3
+    sleep 0.7
     session.pause
     Pf2.span("paused") { nil }
     session.resume

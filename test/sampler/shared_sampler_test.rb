@@ -63,7 +63,8 @@ class SharedSamplerTest < SamplerCase
       end
     RUBY
     assert_in_epsilon facts[:cpu], total_ms(profile), 0.03
-    assert_operator profile.stats[:capture_time_ms], :<, 0.35 * profile.stats[:duration_ms]
+    profile.stats => { capture_time_ms:, duration_ms:, dropped: }
+    assert capture_time_ms < 0.25 * duration_ms || dropped.key?(:backed_off), profile.stats.inspect
   end
 
   def test_a_long_c_call_loses_nothing_at_the_shortest_interval
