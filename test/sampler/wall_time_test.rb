@@ -47,6 +47,14 @@ class WallTimeTest < SamplerCase
     assert_in_delta spent[:brief_wait] / spent.values.sum, share, 0.1
   end
 
+  def test_bursts_that_no_signal_hits_are_charged_to_where_they_wait
+    profile, facts = record_apart(<<~RUBY)
+      def bursts = 200.times { [burn(1), Calls.wait_us(200)] }
+      Pf2.profile { Calls.block_real_time_signals; began = cpu_ms; bursts; facts[:cpu] = cpu_ms - began }
+    RUBY
+    assert_in_epsilon facts[:cpu], total_ms(profile, under: "Object#bursts", state: :running), 0.1
+  end
+
   def test_garbage_collection_is_charged_to_the_code_that_allocated
     profile, facts = record_apart(<<~RUBY)
       def litter = (kept = []; 1_500_000.times { kept[_1 % 200_000] = +"litter" })

@@ -70,7 +70,7 @@ impl Account {
         due
     }
 
-    fn running(&self) -> u64 {
+    pub fn running(&self) -> u64 {
         self.cpu - self.gc.pending()
     }
 

@@ -96,14 +96,22 @@ fn resumed(sampler: &Sampler, thread: VALUE) {
         return;
     }
     // A release that no signal saw may still have been for computing: the CPU clock tells.
-    let now = LIVE.wall().then(Moment::now);
+    let (now, running) = (LIVE.wall().then(Moment::now), books.account.running());
     let mut due = now.map_or_else(Times::default, |now| books.advance(now.nanos, slot.absence(now, sampler.origin)));
-    if std::mem::take(&mut books.wants_capture) {
+    if std::mem::take(&mut books.wants_capture) || keeps_missing_ticks(running, books.account.running()) {
         due.running = books.account.take_running(u64::MAX);
     }
     let time = now.map_or_else(clock::now, |now| now.nanos);
     sampler.charge_time(slot, &mut books, time, due, Vantage::Hook(Registers::here()));
     slot.become_holder();
+}
+
+/// On a busy machine, brief bursts between waits can all fall between the kernel's ticks, and so get no signal. Once they
+/// add up to far more than chance allows, the stack that waits is the best there is for them.
+fn keeps_missing_ticks(unsampled_before: u64, unsampled: u64) -> bool {
+    const TICK: u64 = 4_000_000;
+    let limit = 10 * LIVE.interval().max(TICK);
+    unsampled_before <= limit && limit < unsampled && unsampled - unsampled_before < TICK
 }
 
 /// The first time that a thread is seen on a native thread. Under M:N that is at most switches.
