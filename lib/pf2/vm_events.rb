@@ -35,6 +35,14 @@ module Pf2
       end
     end
 
+    # A Ractor that fails to start has no thread for the hooks to see, but is freed like any other.
+    module RactorAttempts
+      def new(...)
+        Tracker.ractor_attempted
+        super
+      end
+    end
+
     JIT_COUNTERS = { compile_time_ns: ["JIT compile time (ms)", 1e6],
                      invalidation_count: ["JIT invalidations", 1] }.freeze
 
@@ -58,7 +66,10 @@ module Pf2
 
       # Before Ruby 4.0, freeing a Ractor that has ended would silence the allocation hooks (bug 19112).
       def hold_ractors
-        @hold_ractors = ObjectSpace.each_object(Ractor).to_a if RUBY_VERSION < "4"
+        return if RUBY_VERSION >= "4"
+
+        Ractor.singleton_class.prepend(RactorAttempts)
+        @hold_ractors = ObjectSpace.each_object(Ractor).to_a
       end
 
       def count_jit

@@ -41,8 +41,10 @@ class AllocationsTest < SamplerCase
     assert_match(/Object#leak/, run_pf2("top", "--allocations", "profile.json").out.lines.grep(/Object#/).first)
   end
 
-  { before: "ended; Pf2.start(**options)", after: "Pf2.start(**options); litter; ended" }.each do |time, start|
-    define_method(:"test_freeing_a_ractor_that_ended_#{time}_the_start_is_safe_with_compaction") do
+  { ended_before_the_start: "ended; Pf2.start(**options)",
+    ended_later: "Pf2.start(**options); litter; ended",
+    failed_to_start: "Pf2.start(**options); litter; Ractor.new { options } rescue nil" }.each do |fate, start|
+    define_method(:"test_freeing_a_ractor_that_#{fate}_is_safe_with_compaction") do
       profile, = record_apart(<<~RUBY)
         Warning[:experimental] = false
         def ended = [Ractor.new { 1 }].each { _1.respond_to?(:value) ? _1.value : _1.take }.size && sleep(0.1)

@@ -30,6 +30,7 @@ fn define_methods(tracker: RModule) -> Result<(), Error> {
     tracker.define_singleton_method("compiled", function!(compiled, 2))?;
     tracker.define_singleton_method("class_defined", function!(class_defined, 1))?;
     tracker.define_singleton_method("thread_renamed", function!(thread_renamed, 2))?;
+    tracker.define_singleton_method("ractor_attempted", function!(ractor_attempted, 0))?;
     tracker.define_singleton_method("continuations_loaded", function!(continuations_loaded, 0))
 }
 
@@ -43,6 +44,10 @@ fn class_defined(ruby: &Ruby, name: RString) {
 
 fn thread_renamed(thread: Value, name: Value) {
     rename_thread(thread, name);
+}
+
+fn ractor_attempted() {
+    LIVE.notice_ractors();
 }
 
 fn continuations_loaded() {

@@ -62,7 +62,7 @@ impl Live {
         self.continuations.load(Acquire)
     }
 
-    pub(super) fn notice_ractors(&self) {
+    pub fn notice_ractors(&self) {
         self.ractors.store(true, Relaxed);
     }
 
