@@ -60,7 +60,8 @@ class NamesTest < SamplerCase
         2.times { [GC.start, GC.compact] }
       end
     RUBY
-    gone = profile.samples.flat_map(&:frames).select { _1.file&.start_with?("gone_") }.uniq
+    # A sample can also land in the evaluated text that defines the method.
+    gone = profile.samples.flat_map(&:frames).select { _1.file&.start_with?("gone_") && _1.name != "<compiled>" }.uniq
     assert_operator gone.size, :>=, 15
     gone.each { assert_equal "gone_#{_1.name.delete_prefix("m")}.rb", _1.file }
   end
