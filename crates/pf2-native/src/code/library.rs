@@ -1,4 +1,4 @@
-use std::ffi::{CString, OsStr};
+use std::ffi::OsStr;
 use std::ops::Range;
 use std::os::unix::ffi::OsStrExt;
 use std::path::{self, Path, PathBuf};
@@ -30,27 +30,21 @@ pub enum Image {
 
 #[derive(PartialEq, Eq)]
 pub struct Identity {
-    loaded_as: CString,
+    loaded_as: Vec<u8>,
     pub bias: usize,
     /// Each loaded segment's link address and size.
     pub layout: Vec<(u64, u64)>,
-    /// The ELF notes, which hold the build id if there is one.
     pub notes: Vec<u8>,
 }
 
 impl Identity {
     pub fn of(loaded: &Loaded) -> Self {
-        let is_mapped = |note: &Range<usize>| {
-            ranges(loaded, libc::PT_LOAD, libc::PF_R).any(|part| part.start <= note.start && note.end <= part.end)
-        };
-        // SAFETY: the note lies in a readable segment of a library that stays loaded meanwhile.
-        let bytes = |note: Range<usize>| unsafe { slice::from_raw_parts(note.start as *const u8, note.len()) };
         let parts = loaded.segments.iter().filter(|segment| segment.p_type == libc::PT_LOAD);
         Self {
-            loaded_as: loaded.name.to_owned(),
+            loaded_as: loaded.name.clone(),
             bias: loaded.bias,
             layout: parts.map(|part| (part.p_vaddr, part.p_memsz)).collect(),
-            notes: ranges(loaded, libc::PT_NOTE, 0).filter(is_mapped).flat_map(bytes).copied().collect(),
+            notes: loaded.notes.clone(),
         }
     }
 }
@@ -58,9 +52,9 @@ impl Identity {
 impl Library {
     /// None if it has no code. `earlier` are the libraries that have been seen before.
     pub fn new(loaded: &Loaded, identity: Identity, is_part_of_runtime: bool, earlier: &[Arc<Self>]) -> Option<Self> {
-        let code = ranges(loaded, libc::PT_LOAD, libc::PF_X).reduce(|first, last| first.start..last.end)?;
-        let parts: Vec<_> = ranges(loaded, libc::PT_LOAD, 0).collect();
-        let eh_frame_hdr = ranges(loaded, libc::PT_GNU_EH_FRAME, 0).next().map(|range| range.start);
+        let code = loaded.ranges(libc::PT_LOAD, libc::PF_X).reduce(|first, last| first.start..last.end)?;
+        let parts: Vec<_> = loaded.ranges(libc::PT_LOAD, 0).collect();
+        let eh_frame_hdr = loaded.ranges(libc::PT_GNU_EH_FRAME, 0).next().map(|range| range.start);
         let overlaps = |other: Range<usize>| other.start < code.end && code.start < other.end;
         let tenancies = earlier.iter().filter(|library| overlaps(library.module.code())).map(|library| library.tenancy);
         let (name, image) = name_and_image(loaded, parts.first()?.clone());
@@ -75,19 +69,9 @@ impl Library {
     }
 }
 
-/// Where the segments of a type are in memory, if they have all of `flags`.
-fn ranges(loaded: &Loaded, kind: u32, flags: u32) -> impl Iterator<Item = Range<usize>> {
-    loaded.segments.iter().filter(move |segment| segment.p_type == kind && segment.p_flags & flags == flags).map(
-        |segment| {
-            let start = loaded.bias.wrapping_add(segment.p_vaddr as usize);
-            start..start + segment.p_memsz as usize
-        },
-    )
-}
-
 fn name_and_image(loaded: &Loaded, first_part: Range<usize>) -> (String, Image) {
     let name_of = |path: &Path| path.file_name().unwrap_or_default().to_string_lossy().into_owned();
-    let path = Path::new(OsStr::from_bytes(loaded.name.to_bytes()));
+    let path = Path::new(OsStr::from_bytes(&loaded.name));
     // SAFETY: only reads the auxiliary vector.
     if first_part.start == unsafe { libc::getauxval(libc::AT_SYSINFO_EHDR) } as usize {
         // SAFETY: the vDSO is mapped for good, in whole pages, which hold its section headers too.

@@ -1,10 +1,10 @@
-use std::ops::{ControlFlow, Range};
+use std::ops::Range;
 use std::sync::Arc;
 
 use pf2_capture::unwind::ModuleMap;
 
 use super::library::{Identity, Library};
-use super::loader::each_loaded;
+use super::loader::{all_loaded, generation};
 
 /// So many unloaded libraries are remembered, for the samples that were taken in them.
 const MOST_UNLOADED: usize = 256;
@@ -25,20 +25,18 @@ impl Modules {
     /// Passing the previous scan saves work, and keeps the names of code that has been unloaded since.
     pub fn scan(previous: Option<&Self>) -> Self {
         let earlier = previous.map_or(&[][..], |modules| &modules.libraries);
-        let (mut libraries, mut generation) = (Vec::new(), 0);
+        let (mut libraries, (listed, generation)) = (Vec::new(), all_loaded());
         // SAFETY: only reads the auxiliary vector.
         let loader = unsafe { libc::getauxval(libc::AT_BASE) } as usize;
         // The loader lists itself after the program's own dependencies, and before anything opened later.
         let mut is_part_of_runtime = true;
-        each_loaded(|loaded| {
+        for loaded in &listed {
             let identity = Identity::of(loaded);
             let known = earlier.iter().find(|library| library.identity == identity).cloned();
             libraries
                 .extend(known.or_else(|| Library::new(loaded, identity, is_part_of_runtime, earlier).map(Arc::new)));
             is_part_of_runtime &= loaded.bias != loader;
-            generation = loaded.generation;
-            ControlFlow::Continue(())
-        });
+        }
         libraries.sort_unstable_by_key(|library| library.module.code().start);
 
         let map = ModuleMap::new(libraries.iter().map(|library| Arc::clone(&library.module)));
@@ -51,12 +49,7 @@ impl Modules {
 
     /// Whether anything has been loaded or unloaded since the scan.
     pub fn is_stale(&self) -> bool {
-        let mut is_stale = false;
-        each_loaded(|loaded| {
-            is_stale = loaded.generation != self.generation;
-            ControlFlow::Break(())
-        });
-        is_stale
+        generation() != self.generation
     }
 
     pub fn map(&self) -> &ModuleMap {
