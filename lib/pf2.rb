@@ -71,9 +71,10 @@ module Pf2
     def conclude(session, output)
       return unless session.running?
 
-      session.stop.tap do |profile|
-        output = output&.beside(Spool::Part.new_name) if session.inherited?
-        output&.save(profile) unless session.handed_in?
+      output = output&.beside(Spool::Part.new_name) if session.inherited?
+      # A timeout or Ctrl-C waits until the profile is safe, unless it is for a stream, which may never take it.
+      Thread.handle_interrupt(Object => output.nil? || output.file? ? :never : :on_blocking) do
+        session.stop.tap { output&.save(_1) unless session.handed_in? }
       end
     end
   end

@@ -40,11 +40,13 @@ module Pf2
 
     # Ends the recording and returns its Profile.
     def stop
-      stopping = recorder
-      Lifecycle.unsubscribe(self)
-      own = stopping.stop
-      @handed_in = @family.hand_in(own)
-      @family.close(own)
+      Thread.handle_interrupt(Object => :never) do
+        stopping = recorder
+        Lifecycle.unsubscribe(self)
+        own = stopping.stop
+        @handed_in = @family.hand_in(own)
+        @family.close(own)
+      end
     end
 
     # Leaves the time until `resume` out of the profile.

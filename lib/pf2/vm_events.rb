@@ -57,7 +57,7 @@ module Pf2
         @compiles = TracePoint.new(:script_compiled) do |event|
           next event.disable unless Tracker.wanted? # As in a forked child that is not profiled.
 
-          Tracker.compiled(event.instruction_sequence.path, !event.eval_script.nil?)
+          Tracker.compiled(event.instruction_sequence.path, event.eval_script&.bytesize)
         end
       end
 

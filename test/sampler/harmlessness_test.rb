@@ -42,6 +42,36 @@ class HarmlessnessTest < SamplerCase
     assert_empty swallowed
   end
 
+  def test_an_exception_that_arrives_anywhere_in_stopping_is_raised_once_the_profile_is_written
+    outcomes = evaluate(<<~'RUBY')
+      (1..40).map do |call|
+        left = call
+        trace = TracePoint.new(:c_call) do
+          Thread.current.raise(Interrupt) if caller.any?(/session\.rb.*stop/) && (left -= 1).zero?
+        end
+        Pf2.profile(out: "#{call}.json") { trace.enable }
+        left.positive? ? "past the end" : "swallowed"
+      rescue Interrupt
+        File.exist?("#{call}.json") ? "written" : "lost"
+      ensure
+        trace.disable
+      end
+    RUBY
+    assert_equal ["written"], outcomes.uniq - ["past the end"]
+  end
+
+  def test_evaluated_code_that_was_sampled_is_let_go_long_before_the_next_routine_batch
+    assert_operator evaluate(<<~'RUBY'), :<, 50
+      require "objspace"
+      text = "Calls.compute(2)\n##{"-" * 50_000}"
+      code = -> { GC.start || ObjectSpace.count_imemo_objects[:imemo_iseq] }
+      Pf2.start(interval_ms: 1)
+      before = code.call
+      200.times { eval(text) }
+      code.call - before
+    RUBY
+  end
+
   def test_thousands_of_spans_that_never_end_are_all_counted
     unfinished = evaluate(<<~RUBY, limit: 30)
       Pf2.profile { 30_000.times { Pf2.begin_span("job", id: _1) } }.stats[:dropped][:unfinished_span]

@@ -108,7 +108,7 @@ class WallTimeTest < SamplerCase
   def test_m_n_threads_and_ractors_each_have_their_own_time
     profile, = record_apart(<<~RUBY, env: { "RUBY_MN_THREADS" => "1" })
       Warning[:experimental] = false
-      # Ruby's own M:N teardown can crash, which would hide whether sampling does.
+      # Ruby itself can crash at exit, if an M:N thread has yet to finish ending.
       at_exit { $stdout.flush && exit!($!.nil?) }
       def in_thread = 10.times { [Calls.compute(5), sleep(0.005)] }
       def in_ractor = 3.times { fib(28) }

@@ -22,8 +22,9 @@ impl<T> Latch<T> {
     }
 
     pub fn try_hold(&self) -> Option<Held<'_, T>> {
-        let free = self.turn.load(Relaxed) & !1;
-        self.turn.compare_exchange(free, free + 1, Acquire, Relaxed).ok().map(|_| Held { latch: self, turn: free + 1 })
+        // One instruction, so that a handler which takes its turn in between cannot make it fail.
+        let was_free = self.turn.fetch_or(1, Acquire) & 1 == 0;
+        was_free.then(|| Held { latch: self, turn: self.turn.load(Relaxed) })
     }
 
     /// Not for the handler, which may have interrupted the holder.

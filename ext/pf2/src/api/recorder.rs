@@ -66,9 +66,6 @@ impl Recorder {
                 this.settings.lttng.then(probes::enable_lttng).transpose().map_err(|why| pf2_error(ruby, why))?;
             let sampler = Sampler::get(ruby)?;
             events::tell_ruby(ruby, "install")?;
-            if this.settings.retained && !sampler.has_view() {
-                return Err(pf2_error(ruby, "cannot follow retained objects: pf2 does not know this Ruby's internals"));
-            }
             if this.settings.allocations.is_some() {
                 events::tell_ruby(ruby, "hold_ractors")?;
             }

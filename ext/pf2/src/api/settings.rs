@@ -10,7 +10,7 @@ use pf2_native::perf::COUNTERS;
 use pf2_profile::{Meta, Nanos, TimeMode};
 
 use super::pf2_error;
-use crate::sampler::Settings;
+use crate::sampler::{Sampler, Settings};
 use crate::vm::to_utf8;
 
 struct Options<'a>(&'a Ruby, RHash);
@@ -63,6 +63,9 @@ pub fn refuse_the_unsafe(ruby: &Ruby, settings: &Settings) -> Result<(), Error> 
     }
     if settings.allocations.is_some() && has_other_ractors(ruby)? {
         return Err(pf2_error(ruby, "cannot sample allocations while other Ractors run: Ruby may crash in the hook"));
+    }
+    if settings.retained && !Sampler::get(ruby)?.has_view() {
+        return Err(pf2_error(ruby, "cannot follow retained objects: pf2 does not know this Ruby's internals"));
     }
     Ok(())
 }

@@ -4,7 +4,7 @@ use magnus::{Error, Module, Object, RModule, RString, Ruby, Value, function};
 
 use crate::sampler::events::labels;
 use crate::sampler::events::spans::{self, VmHappening};
-use crate::sampler::{LIVE, rename_thread};
+use crate::sampler::{LIVE, notice_eval, rename_thread};
 
 pub fn define(_: &Ruby, pf2: RModule) -> Result<(), Error> {
     let tracker = pf2.define_module("Tracker")?;
@@ -34,8 +34,9 @@ fn define_methods(tracker: RModule) -> Result<(), Error> {
     tracker.define_singleton_method("continuations_loaded", function!(continuations_loaded, 0))
 }
 
-fn compiled(ruby: &Ruby, path: RString, is_eval: bool) {
-    spans::vm_happening(ruby, if is_eval { VmHappening::Compile } else { VmHappening::Load }, path);
+fn compiled(ruby: &Ruby, path: RString, evaluated_bytes: Option<usize>) {
+    evaluated_bytes.into_iter().for_each(notice_eval);
+    spans::vm_happening(ruby, if evaluated_bytes.is_some() { VmHappening::Compile } else { VmHappening::Load }, path);
 }
 
 fn class_defined(ruby: &Ruby, name: RString) {

@@ -2,7 +2,7 @@
 
 use std::ffi::c_void;
 use std::sync::atomic::Ordering::Relaxed;
-use std::sync::atomic::{AtomicBool, AtomicU8};
+use std::sync::atomic::{AtomicBool, AtomicU8, AtomicUsize};
 
 use magnus::Ruby;
 
@@ -11,6 +11,10 @@ use super::control::Change;
 use super::process::{contain, lock};
 use super::{Sampler, capture, events};
 use crate::vm::job::in_main_ractor;
+
+/// A sampled frame keeps all of its evaluated code alive until a batch has named it. Kept through a few collections, that
+/// code would grow old and stay for long after.
+const EVALUATED_BYTES_PER_BATCH: usize = 256 << 10;
 
 #[derive(Clone, Copy)]
 pub enum Chore {
@@ -25,6 +29,7 @@ pub enum Chore {
 pub struct Chores {
     wanted: AtomicU8,
     checkpoints: AtomicBool,
+    evaluated_bytes: AtomicUsize,
 }
 
 impl Chores {
@@ -43,6 +48,15 @@ impl Chores {
 
     pub fn are_waiting(&self) -> bool {
         self.wanted.load(Relaxed) != 0
+    }
+}
+
+/// The program has compiled so much source text for `eval`.
+pub fn notice_eval(bytes: usize) {
+    let Some(Sampler { chores, .. }) = Sampler::running() else { return };
+    if chores.evaluated_bytes.fetch_add(bytes, Relaxed) + bytes > EVALUATED_BYTES_PER_BATCH {
+        chores.evaluated_bytes.store(0, Relaxed);
+        chores.want(Chore::SendBatch);
     }
 }
 

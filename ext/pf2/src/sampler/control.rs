@@ -135,7 +135,7 @@ impl Sampler {
         if lock(&self.roster).is_empty() {
             // Until now a paused session could have had a use for these.
             control.open_labels = OpenLabels::default();
-            lock(&self.collector).clear(&control.open_labels);
+            lock(&self.collector).keep_only(std::iter::empty());
             events::journal::forget_open_spans();
         }
         Ok(Aftermath { turned_on, helper })

@@ -3,6 +3,8 @@
 use std::sync::atomic::Ordering::{Acquire, Relaxed, Release};
 use std::sync::atomic::{AtomicBool, AtomicU64};
 
+use pf2_native::timer::kernel_tick;
+
 use super::Config;
 
 pub static LIVE: Live = Live {
@@ -10,6 +12,7 @@ pub static LIVE: Live = Live {
     wall: AtomicBool::new(false),
     native: AtomicBool::new(false),
     interval: AtomicU64::new(0),
+    tick: AtomicU64::new(0),
     continuations: AtomicBool::new(false),
     ractors: AtomicBool::new(false),
 };
@@ -19,6 +22,7 @@ pub struct Live {
     wall: AtomicBool,
     native: AtomicBool,
     interval: AtomicU64,
+    tick: AtomicU64,
     continuations: AtomicBool,
     ractors: AtomicBool,
 }
@@ -28,6 +32,7 @@ impl Live {
         self.wall.store(config.wall, Relaxed);
         self.native.store(config.native, Relaxed);
         self.interval.store(config.interval, Relaxed);
+        self.tick.store(kernel_tick().as_nanos() as u64, Relaxed);
         self.on.store(true, Release);
     }
 
@@ -51,6 +56,11 @@ impl Live {
 
     pub(super) fn interval(&self) -> u64 {
         self.interval.load(Relaxed)
+    }
+
+    /// How often the kernel looks at CPU timers.
+    pub(super) fn tick(&self) -> u64 {
+        self.tick.load(Relaxed)
     }
 
     /// `callcc` overwrites a VM stack in place, so from now on no handler may read one.

@@ -21,6 +21,7 @@ use std::sync::{Arc, Mutex};
 use pf2_capture::clock::Moment;
 use pf2_native::code::{Modules, Symbols};
 
+pub use chores::notice_eval;
 pub use config::{Config, Settings};
 pub use live::LIVE;
 pub use threads::{Triggers, adopt_threads, rename_thread};

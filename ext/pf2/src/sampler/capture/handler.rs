@@ -18,8 +18,8 @@ use crate::vm::gc;
 
 /// After a capture the thread runs this many times as long before the next, which caps the cost at a fifth.
 const REST_PER_COST: u64 = 4;
-/// CPU time that the task clock has not seen is the kernel's. It waits this long for a timer to land in a system call.
-const MOST_KERNEL_BACKLOG: u64 = 24_000_000;
+/// CPU time that the task clock has not seen is the kernel's. It waits so many ticks for a timer to land in a system call.
+const MOST_BACKLOG_TICKS: u64 = 6;
 
 enum Trigger {
     Timer,
@@ -85,7 +85,9 @@ fn handle(handler: &InHandler, sampler: &Sampler, seat: &Seat, trigger: Trigger)
             sample(sampler, slot, books, now, vantage, quota);
         }
         Trigger::Timer if !seat.has_task_clock.load(Relaxed) => sample(sampler, slot, books, now, vantage, u64::MAX),
-        Trigger::Timer if handler.follows_system_call() || books.unread_running() > MOST_KERNEL_BACKLOG => {
+        Trigger::Timer
+            if handler.follows_system_call() || books.unread_running() > MOST_BACKLOG_TICKS * LIVE.tick() =>
+        {
             sample(sampler, slot, books, now, vantage, u64::MAX);
         }
         Trigger::Timer => return None,

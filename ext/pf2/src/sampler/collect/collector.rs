@@ -163,7 +163,7 @@ impl Collector {
         take(&mut self.intake.harvest)
     }
 
-    pub(super) fn keep_only(&mut self, objects: impl Iterator<Item = VALUE>) {
+    pub fn keep_only(&mut self, objects: impl Iterator<Item = VALUE>) {
         self.kept = objects.collect();
     }
 

@@ -109,9 +109,8 @@ fn resumed(sampler: &Sampler, thread: VALUE) {
 /// On a busy machine, brief bursts between waits can all fall between the kernel's ticks, and so get no signal. Once they
 /// add up to far more than chance allows, the stack that waits is the best there is for them.
 fn keeps_missing_ticks(unsampled_before: u64, unsampled: u64) -> bool {
-    const TICK: u64 = 4_000_000;
-    let limit = 10 * LIVE.interval().max(TICK);
-    unsampled_before <= limit && limit < unsampled && unsampled - unsampled_before < TICK
+    let limit = 10 * LIVE.interval().max(LIVE.tick());
+    unsampled_before <= limit && limit < unsampled && unsampled - unsampled_before < LIVE.tick()
 }
 
 /// The first time that a thread is seen on a native thread. Under M:N that is at most switches.
