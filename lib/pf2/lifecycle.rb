@@ -98,7 +98,8 @@ module Pf2
         exclusively do
           subscribers = event == :before_end ? @subscribers.keys.reverse : @subscribers.keys
           subscribers.each do |subscriber|
-            subscriber.send(event, *arguments) if subscriber.respond_to?(event, true)
+            # YJIT follows `send`, and would compile all that a child does, in every child.
+            subscriber.method(event).call(*arguments) if subscriber.respond_to?(event, true)
           rescue StandardError => e
             Notice.say("#{e.message} (#{event.to_s.tr("_", " ")}, process #{Process.pid})")
           end

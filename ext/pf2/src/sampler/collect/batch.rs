@@ -81,6 +81,10 @@ impl Batch {
         SMALLEST + size_of_val(&*self.entries) + self.stacks.heap_size() + self.page.bytes()
     }
 
+    pub fn native_addresses(&self) -> impl Iterator<Item = usize> {
+        self.places.iter().filter_map(|place| if let Place::Native(address) = place { Some(*address) } else { None })
+    }
+
     pub fn has_open_labels(&self) -> bool {
         self.labels.values().any(|labels| lock(labels).is_open)
     }

@@ -9,7 +9,7 @@ use std::collections::VecDeque;
 use std::sync::atomic::{AtomicBool, Ordering};
 use std::sync::{Arc, Mutex};
 
-use pf2_profile::{Meta, Profile};
+use pf2_profile::{Meta, Nanos, Profile};
 
 use super::collect::Batch;
 use super::events::journal::Page;
@@ -40,6 +40,14 @@ struct Inbox {
     idle_until: u64,
 }
 
+impl Inbox {
+    fn bytes(&self) -> usize {
+        self.deliveries.iter().map(|delivery| delivery.batch.heap_size()).sum()
+    }
+}
+
+/// Routine batches are further apart than this, and so never wait for the next.
+const LONGEST_LAG: Nanos = Nanos(1_000_000_000);
 /// Batches wait for their late labels, but not so many of them that memory would notice.
 const MOST_WAITING_BYTES: usize = 4 << 20;
 
@@ -76,7 +84,9 @@ impl Session {
     pub fn tend(&self, sampler: &Sampler) {
         let Ok(mut recording) = self.recording.try_lock() else { return };
         let Some(recording) = recording.as_mut() else { return };
-        self.add_ready(sampler, recording);
+        if self.is_import_due(recording) {
+            self.add_ready(sampler, recording);
+        }
         if let Some(path) = self.settings.checkpoint.as_deref().filter(|_| recording.is_checkpoint_due()) {
             let is_waiting = !lock(&self.inbox).deliveries.is_empty();
             let preview = is_waiting.then(|| self.completed(sampler, recording.clone()));
@@ -84,26 +94,30 @@ impl Session {
         }
     }
 
+    /// Naming native code takes a pass over its libraries, so batches that come in quick succession share one.
+    fn is_import_due(&self, recording: &Recording) -> bool {
+        let inbox = lock(&self.inbox);
+        let is_much_newer = |delivery: &Delivery| recording.lag_behind(delivery.batch.until) > LONGEST_LAG;
+        inbox.deliveries.back().is_some_and(is_much_newer) || inbox.bytes() > MOST_WAITING_BYTES / 4
+    }
+
     fn add_ready(&self, sampler: &Sampler, recording: &mut Recording) {
-        while let Some(delivery) = self.next_ready() {
-            recording.add(sampler, &self.settings, &delivery);
-        }
+        recording.add_all(sampler, &self.settings, &std::iter::from_fn(|| self.next_ready()).collect::<Vec<_>>());
     }
 
     fn next_ready(&self) -> Option<Delivery> {
-        let deliveries = &mut lock(&self.inbox).deliveries;
-        let waiting = || deliveries.iter().map(|delivery| delivery.batch.heap_size()).sum::<usize>();
-        let is_ready = !deliveries.front()?.batch.has_open_labels() || waiting() > MOST_WAITING_BYTES;
-        if is_ready { deliveries.pop_front() } else { None }
+        let mut inbox = lock(&self.inbox);
+        let is_ready = !inbox.deliveries.front()?.batch.has_open_labels() || inbox.bytes() > MOST_WAITING_BYTES;
+        if is_ready { inbox.deliveries.pop_front() } else { None }
     }
 
     /// Adds the batches that are still waiting, with their labels as they stand. They stay in the inbox.
     fn completed(&self, sampler: &Sampler, mut recording: Recording) -> Recording {
         let (waiting, idle_until) = {
             let inbox = lock(&self.inbox);
-            (inbox.deliveries.clone(), inbox.idle_until)
+            (Vec::from(inbox.deliveries.clone()), inbox.idle_until)
         };
-        waiting.iter().for_each(|delivery| recording.add(sampler, &self.settings, delivery));
+        recording.add_all(sampler, &self.settings, &waiting);
         recording.extend_to(idle_until);
         if has_faulted() {
             recording.note("pf2 had an internal error and stopped sampling early. Please report it.");

@@ -12,7 +12,7 @@ use rustc_hash::{FxHashMap, FxHashSet};
 use super::importer::Importer;
 use super::track::Track;
 use super::{Delivery, loads};
-use crate::sampler::collect::{Batch, Place, ThreadInfo};
+use crate::sampler::collect::{Batch, ThreadInfo};
 use crate::sampler::events::journal::Page;
 use crate::sampler::process::lock;
 use crate::sampler::{Sampler, Settings};
@@ -70,7 +70,21 @@ impl Recording {
         self.profile.meta.duration = self.profile.meta.duration.max(self.time(monotonic));
     }
 
-    pub fn add(&mut self, sampler: &Sampler, settings: &Settings, delivery: &Delivery) {
+    pub fn lag_behind(&self, monotonic: u64) -> Nanos {
+        self.time(monotonic) - self.profile.meta.duration
+    }
+
+    pub fn add_all(&mut self, sampler: &Sampler, settings: &Settings, deliveries: &[Delivery]) {
+        // The latest modules still know the libraries that have been unloaded.
+        if let Some(latest) = deliveries.last().filter(|_| settings.native) {
+            let recorded = deliveries.iter().filter(|delivery| delivery.since.is_some());
+            let addresses: Vec<_> = recorded.flat_map(|delivery| delivery.batch.native_addresses()).collect();
+            lock(&sampler.symbols).resolve(&latest.batch.modules, &addresses);
+        }
+        deliveries.iter().for_each(|delivery| self.add(sampler, settings, delivery));
+    }
+
+    fn add(&mut self, sampler: &Sampler, settings: &Settings, delivery: &Delivery) {
         let batch = &delivery.batch;
         if let Some(since) = delivery.since {
             self.add_entries(sampler, settings, batch, since);
@@ -98,15 +112,7 @@ impl Recording {
     }
 
     fn add_entries(&mut self, sampler: &Sampler, settings: &Settings, batch: &Batch, since: u64) {
-        let symbols = settings.native.then(|| {
-            let native = batch
-                .places
-                .iter()
-                .filter_map(|place| if let Place::Native(address) = place { Some(*address) } else { None });
-            let mut symbols = lock(&sampler.symbols);
-            symbols.resolve(&batch.modules, &native.collect::<Vec<_>>());
-            symbols
-        });
+        let symbols = settings.native.then(|| lock(&sampler.symbols));
         let importer =
             &mut Importer::new(batch, symbols.as_deref().map(|symbols| (symbols, &sampler.host.interpreter)));
         let mut tracks = FxHashMap::default();
