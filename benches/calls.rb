@@ -9,15 +9,15 @@ require "pf2/middleware"
 include Bench # rubocop:disable Style/MixinUsage
 
 def handler_us(**options, &)
-  runs = Array.new(9) { Pf2.profile(interval_ms: 1, **options, &).stats }
+  runs = Array.new(5) { Pf2.profile(interval_ms: 1, **options, &).stats }
   median(runs.map { _1[:capture_time_ms] * 1000 / _1[:samples] })
 end
 
 section "Microseconds in the handler, 160 Ruby and 270 native frames deep" do
-  target "a typical sample", handler_us { Work.compute(2000) }, 2
-  target "a stack unlike the last", handler_us { Work.wander(2000) }, 8
-  row "a typical sample, native: false", format("%.2f", handler_us(native: false) { Work.compute(2000) })
-  row "a stack of a few frames", format("%.2f", handler_us { 2000.times { Work.fib(20) } })
+  target "a typical sample", handler_us { Work.compute(20_000) }, 2
+  target "a stack unlike the last", handler_us { Work.wander(20_000) }, 8
+  row "a typical sample, native: false", format("%.2f", handler_us(native: false) { Work.compute(20_000) })
+  row "a stack of a few frames", format("%.2f", handler_us { 20_000.times { Work.fib(20) } })
 end
 
 def bare_yield = yield

@@ -55,6 +55,11 @@ class WallTimeTest < SamplerCase
     assert_in_epsilon facts[:cpu], total_ms(profile, under: "Object#bursts", state: :running), 0.1
   end
 
+  def test_a_first_call_that_blocks_with_the_gvl_is_seen_though_the_helper_was_sleeping_through_calm_work
+    profile, = record_apart("Pf2.profile { [burn(130), Calls.sleep_holding_gvl(85), burn(10)] }")
+    assert_operator total_ms(profile, under: "Calls.sleep_holding_gvl", state: :blocked), :>, 70
+  end
+
   def test_garbage_collection_is_charged_to_the_code_that_allocated
     profile, facts = record_apart(<<~RUBY)
       def litter = (kept = []; 1_500_000.times { kept[_1 % 200_000] = +"litter" })

@@ -138,8 +138,13 @@ impl Previous {
 }
 
 /// Makes `previous` equal to `next` within its capacity, so without allocating. Returns how much was equal already.
-fn update<T: Copy + PartialEq>(previous: &mut Vec<T>, next: &[T], limit: usize) -> usize {
-    let kept = previous.iter().zip(next).take_while(|(old, new)| old == new).count();
+pub fn update<T: Copy + PartialEq>(previous: &mut Vec<T>, next: &[T], limit: usize) -> usize {
+    let (old_blocks, new_blocks) = (previous.as_chunks::<8>().0, next.as_chunks::<8>().0);
+    // Without a branch for each item, the compiler compares a block in a few vector instructions.
+    let are_equal =
+        |(old, new): &(&[T; 8], &[T; 8])| old.iter().zip(*new).fold(true, |all, (old, new)| all & (old == new));
+    let in_blocks = 8 * old_blocks.iter().zip(new_blocks).take_while(are_equal).count();
+    let kept = in_blocks + previous.iter().zip(next).skip(in_blocks).take_while(|(old, new)| old == new).count();
     previous.truncate(kept);
     previous.extend_from_slice(next.get(kept..next.len().min(limit)).unwrap_or_default());
     kept

@@ -1,54 +1,88 @@
 //! A background thread that the program cannot notice.
 
 use std::io;
+use std::os::unix::thread::JoinHandleExt;
+use std::ptr::null_mut;
 use std::sync::atomic::{AtomicBool, Ordering};
-use std::sync::{Arc, Mutex};
-use std::thread::{self, Thread};
+use std::sync::{Arc, Mutex, MutexGuard, PoisonError};
+use std::thread::{self, JoinHandle};
 use std::time::Duration;
 
-use nix::sys::signal::{SigSet, SigmaskHow};
+use nix::sys::signal::{SigSet, SigmaskHow, Signal};
+use nix::sys::time::TimeSpec;
+
+use crate::timer::{Alarm, Wiring};
+
+/// Ruby keeps this signal for itself and sends it only to its own threads, so waiting for it takes nobody's away.
+const WAKE_UP: Signal = Signal::SIGVTALRM;
 
 pub struct Ticker {
     shared: Arc<Shared>,
-    thread: Thread,
+    /// Never joined. While it is held, the thread can be signalled even after its end.
+    thread: JoinHandle<()>,
+}
+
+/// Ticks are `period` apart. Whoever sets `alarm` in between puts the next off, to at most `longest` after the last.
+#[derive(Clone, Copy)]
+pub struct Pace {
+    pub period: Duration,
+    pub longest: Duration,
+    pub alarm: &'static Alarm,
 }
 
 #[derive(Default)]
 struct Shared {
     stopping: AtomicBool,
-    ticking: Mutex<()>,
+    /// Held during a tick. The alarm is wired at the first, which a short session does not live to see.
+    ticking: Mutex<Option<Wiring>>,
 }
 
 impl Ticker {
-    /// Calls `tick` every `period`. The thread blocks all signals, so that none meant for the program lands on it.
-    pub fn start(name: &str, period: Duration, mut tick: impl FnMut() + Send + 'static) -> io::Result<Self> {
+    /// The thread blocks all signals, so that none meant for the program lands on it.
+    pub fn start(name: &str, pace: Pace, tick: impl FnMut() + Send + 'static) -> io::Result<Self> {
         let shared = Arc::new(Shared::default());
         let own = Arc::clone(&shared);
         let mask = SigSet::all().thread_swap_mask(SigmaskHow::SIG_SETMASK)?;
-        let spawned = thread::Builder::new().name(name.into()).spawn(move || {
-            loop {
-                thread::park_timeout(period);
-                let _ticking = own.ticking.lock();
-                if own.stopping.load(Ordering::Acquire) {
-                    break;
-                }
-                tick();
-            }
-        });
+        let spawned = thread::Builder::new().name(name.into()).spawn(move || own.run(pace, tick));
         mask.thread_set_mask()?;
-        Ok(Self { shared, thread: spawned?.thread().clone() })
+        Ok(Self { shared, thread: spawned? })
     }
 
     /// Asks the thread to end, without waiting.
     pub fn stop(&self) {
-        self.shared.stopping.store(true, Ordering::Release);
-        self.thread.unpark();
+        if !self.shared.stopping.swap(true, Ordering::AcqRel) {
+            // SAFETY: the thread has been neither joined nor detached.
+            unsafe { libc::pthread_kill(self.thread.as_pthread_t(), WAKE_UP as _) };
+        }
     }
 
     /// Waits for a tick in progress, after which there is none. The thread's end is not waited for: on a busy
     /// machine it can be milliseconds before it gets a CPU.
     pub fn finish(self) {
         self.stop();
-        drop(self.shared.ticking.lock());
+        *self.shared.ticking() = None;
+    }
+}
+
+impl Shared {
+    fn ticking(&self) -> MutexGuard<'_, Option<Wiring>> {
+        self.ticking.lock().unwrap_or_else(PoisonError::into_inner)
+    }
+
+    fn run(&self, Pace { period, longest, alarm }: Pace, mut tick: impl FnMut()) {
+        let mut patience = period;
+        loop {
+            // SAFETY: both pointers are to live temporaries.
+            unsafe {
+                libc::sigtimedwait(SigSet::from(WAKE_UP).as_ref(), null_mut(), TimeSpec::from(patience).as_ref())
+            };
+            let mut wiring = self.ticking();
+            if self.stopping.load(Ordering::Acquire) {
+                break;
+            }
+            tick();
+            *wiring = wiring.take().or_else(|| alarm.wire(WAKE_UP as _).ok());
+            patience = if alarm.ring_in(period) { longest } else { period };
+        }
     }
 }

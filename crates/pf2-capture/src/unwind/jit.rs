@@ -23,17 +23,23 @@ pub struct Jit {
     /// Positive while frames have lately been records. A process uses one JIT, and stale words on the stack can make
     /// the other's shape fit too, so the usual shape is tried first.
     lean_to_records: i8,
+    /// The lowest and highest addresses met, and whether those have moved lately.
+    extent: (usize, usize),
+    pub has_spread: bool,
 }
 
 impl Jit {
     pub fn new() -> Self {
-        Self { sites: [(0, false); _], lean_to_records: 0 }
+        Self { sites: [(0, false); _], lean_to_records: 0, extent: (usize::MAX, 0), has_spread: false }
     }
 
     /// The way to the module's function that called into the JIT code at `frame`, whose pc is a site.
     #[inline(never)]
     pub fn rule(&mut self, modules: &ModuleMap, frame: Registers, stack: &mut impl Stack) -> Option<Rule> {
-        let is_leaf = frame.pc & LEAF != 0;
+        let (is_leaf, address, (low, high)) = (frame.pc & LEAF != 0, frame.pc & !LEAF, self.extent);
+        if !(low..=high).contains(&address) {
+            (self.extent, self.has_spread) = ((low.min(address), high.max(address)), true);
+        }
         let Some(usual_slot) = arch::YJIT_RETURN_SLOT else {
             let before_record = Rule { kind: Kind::FromSp, caller_sp: 0, return_address: IN_REGISTER, fp: IN_REGISTER };
             let rule = self.by_records(modules, frame, stack);

@@ -93,6 +93,12 @@ impl Unwinder {
         }
     }
 
+    /// Whether, since the last call, code has been met that is in no module and beyond any such code before. A JIT's
+    /// soon stops spreading, so it may well be a library that has just been loaded.
+    pub fn take_strange_code(&mut self) -> bool {
+        self.walker.take_strange_code()
+    }
+
     /// Unwinds another thread. The result means something only if that thread did not run meanwhile.
     pub fn unwind_foreign(&mut self, modules: &ModuleMap, registers: Registers) -> NativeStack<'_> {
         self.walker.walk(modules, registers, &mut ForeignStack::new())

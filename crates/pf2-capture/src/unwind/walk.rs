@@ -24,6 +24,10 @@ impl Walker {
         Self { modules: 0, rules: Rules::new(), jit: Jit::new(), trail: Trail::new(), steps }
     }
 
+    pub fn take_strange_code(&mut self) -> bool {
+        mem::take(&mut self.jit.has_spread)
+    }
+
     pub fn walk(&mut self, modules: &ModuleMap, registers: Registers, stack: &mut impl Stack) -> NativeStack<'_> {
         let previous_modules = mem::replace(&mut self.modules, modules.id());
         if previous_modules != 0 && previous_modules != self.modules {

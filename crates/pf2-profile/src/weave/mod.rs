@@ -54,6 +54,14 @@ pub struct Capture<'a> {
     pub origin: Origin,
 }
 
+/// Where a run begins, as indexes into both stacks. What lies before it weaves the same whatever comes after.
+#[derive(Clone, Copy, Debug, Default)]
+pub struct Seam {
+    pub ruby: usize,
+    /// The caller of the run's `rb_vm_exec`, which stands for the root when the rest is woven alone.
+    pub native: usize,
+}
+
 /// The libraries of the process.
 pub trait Code {
     /// What to call the code at `address` from now on, or None if it is in no library.
@@ -93,6 +101,20 @@ impl Landmarks {
             } else {
                 out.extend(visible(ruby, frames.end..ruby.len()));
                 return if is_leaf { self.engine(code, own) } else { Engine::Unknown };
+            }
+        }
+    }
+
+    /// Replaces `out` with the seams of all runs. False, and `out` means nothing, unless the stacks fit exactly.
+    pub fn find_seams(&self, capture: Capture, out: &mut Vec<Seam>) -> bool {
+        let mut finishes = capture.ruby.iter().enumerate().filter(|(_, frame)| frame.finish);
+        let mut callers = capture.native.iter().skip(1).enumerate().filter(|&(_, &address)| self.is_exec(address));
+        out.clear();
+        loop {
+            match (finishes.next(), callers.next()) {
+                (Some((ruby, _)), Some((native, _))) => out.push(Seam { ruby, native }),
+                (None, None) => return capture.native_is_complete && !capture.ruby_is_cut,
+                _ => return false,
             }
         }
     }

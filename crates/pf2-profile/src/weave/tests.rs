@@ -41,15 +41,12 @@ fn whole<'a>(ruby: &'a [VmFrame], native: &'a [usize]) -> Capture<'a> {
     Capture { ruby, ruby_is_cut: false, native, native_is_complete: true, origin: Origin::Signal }
 }
 
+const LANDMARKS: Landmarks =
+    Landmarks { libruby: 100..200, rb_vm_exec: EXEC..CORE, vm_exec_core: CORE..DISPATCH, profiler: HOOK..EXTENSION };
+
 fn weave(capture: Capture) -> (Vec<Woven>, Engine) {
-    let landmarks = Landmarks {
-        libruby: 100..200,
-        rb_vm_exec: EXEC..CORE,
-        vm_exec_core: CORE..DISPATCH,
-        profiler: HOOK..EXTENSION,
-    };
     let mut out = vec![Cut];
-    let engine = landmarks.weave(&Process, capture, &mut out);
+    let engine = LANDMARKS.weave(&Process, capture, &mut out);
     (out, engine)
 }
 
@@ -176,6 +173,18 @@ proptest! {
     #[test]
     fn whole_stacks_weave_in_their_true_order(program in programs()) {
         prop_assert_eq!(weave(whole(&program.ruby, &program.native)).0, program.woven);
+    }
+
+    #[test]
+    fn what_follows_a_seam_weaves_alone_as_it_does_in_the_whole(Program { ruby, native, woven } in programs()) {
+        let mut seams = Vec::new();
+        prop_assert!(!LANDMARKS.find_seams(whole(&ruby[1..], &native), &mut seams));
+        prop_assert!(LANDMARKS.find_seams(whole(&ruby, &native), &mut seams));
+        for seam in seams {
+            let (rest, _) = weave(whole(&ruby[seam.ruby..], &native[seam.native..]));
+            let rest = rest.into_iter().map(|frame| if let Ruby(index) = frame { Ruby(seam.ruby + index) } else { frame });
+            prop_assert!(rest.eq(woven.iter().copied().skip_while(|&frame| frame != Ruby(seam.ruby))));
+        }
     }
 
     #[test]

@@ -1,18 +1,16 @@
 //! The helper thread. It never touches Ruby, so it keeps working through a C call that lasts for minutes.
 
 use std::io;
-use std::time::Duration;
 
 use pf2_capture::clock;
 use pf2_native::ticker::Ticker;
 
 use super::chores::Chore;
 use super::process::{contain, lock};
+use super::snooze::TICK;
 use super::threads::StallWatch;
 use super::{LIVE, Sampler, events};
 
-/// Short enough to catch a call that blocks while holding the GVL.
-const TICK: Duration = Duration::from_millis(25);
 const TICKS_PER_SCAN: u64 = 4;
 const TICKS_PER_COUNT: u64 = 20;
 const TICKS_PER_BATCH: u64 = 80;
@@ -22,14 +20,17 @@ const MOST_ENDED_THREADS: usize = 512;
 
 struct Helper {
     sampler: &'static Sampler,
-    ticks: u64,
+    started_at: u64,
+    /// The numbers of the previous tick and of this one. Those that were slept through count too.
+    ticks: (u64, u64),
     cpu_read: u64,
     stalls: StallWatch,
 }
 
 pub fn start(sampler: &'static Sampler) -> io::Result<Ticker> {
-    let mut helper = Helper { sampler, ticks: 0, cpu_read: 0, stalls: StallWatch::default() };
-    Ticker::start("pf2", TICK, move || {
+    let mut helper =
+        Helper { sampler, started_at: clock::now(), ticks: (0, 0), cpu_read: 0, stalls: StallWatch::default() };
+    Ticker::start("pf2", sampler.snooze.pace(), move || {
         if LIVE.is_on() {
             contain(|| helper.tick());
         }
@@ -39,7 +40,7 @@ pub fn start(sampler: &'static Sampler) -> io::Result<Ticker> {
 impl Helper {
     fn tick(&mut self) {
         let sampler = self.sampler;
-        self.ticks += 1;
+        self.ticks = (self.ticks.1, (clock::now() - self.started_at) / TICK.as_nanos() as u64);
         sampler.refresh_modules();
         if LIVE.wall() {
             self.stalls.look(sampler);
@@ -53,7 +54,7 @@ impl Helper {
     }
 
     fn every(&self, ticks: u64) -> bool {
-        self.ticks.is_multiple_of(ticks)
+        self.ticks.0 / ticks != self.ticks.1 / ticks
     }
 
     fn collect(&mut self) {

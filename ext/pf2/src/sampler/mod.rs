@@ -13,6 +13,7 @@ mod helper;
 mod live;
 pub mod process;
 pub mod session;
+mod snooze;
 mod tally;
 mod threads;
 
@@ -32,6 +33,7 @@ use collect::Collector;
 use control::{Control, Roster};
 use events::allocations::Survivors;
 use process::{Host, PerProcess, lock};
+use snooze::Snooze;
 use tally::Tally;
 use threads::Registry;
 
@@ -43,6 +45,7 @@ pub struct Sampler {
     lanes: Lanes,
     tally: Tally,
     chores: Chores,
+    snooze: Snooze,
     collector: Mutex<Collector>,
     threads: Mutex<Registry>,
     survivors: Mutex<Survivors>,
@@ -70,6 +73,7 @@ impl Sampler {
             lanes,
             tally: Tally::default(),
             chores: Chores::default(),
+            snooze: Snooze::default(),
             collector: Mutex::new(Collector::new(&host.interpreter, modules, readers)),
             threads: Mutex::default(),
             survivors: Mutex::default(),

@@ -50,7 +50,8 @@ fn handle(handler: &InHandler, sampler: &Sampler, seat: &Seat, trigger: Trigger)
     let (now, registers) = (Moment::now(), Registers::from_context(handler.context));
     let slot = seat.occupant().filter(|_| !handler.interrupted_a_handler(registers.sp))?;
     // A signal can outlive its timer, and the seat be another thread's by now.
-    let books = &mut *slot.books.try_hold().filter(|books| books.tid() == Some(clock::own_tid()))?;
+    let books =
+        &mut *slot.books.try_hold().filter(|books| slot.is_set_up_here() || books.tid() == Some(clock::own_tid()))?;
     seat.signalled_at.store(now.nanos, Relaxed);
     if gc::is_running() {
         // The GC's hooks measure this time.
@@ -110,6 +111,10 @@ fn sample(sampler: &Sampler, slot: &Slot, books: &mut Books, now: Moment, mut va
         (due.gc, vantage) = (std::mem::take(&mut due.running), Vantage::Blind);
     }
     sampler.charge_time(slot, books, now.nanos, due, vantage);
+    // With Ractors, the holder of another GVL could be blocked meanwhile.
+    if slot.phase() == Phase::Holding && !LIVE.has_ractors() && !sampler.chores.are_waiting() {
+        sampler.snooze.press(now.nanos);
+    }
 }
 
 /// A thread without the GVL is captured when it gets it back.

@@ -13,6 +13,7 @@ use pf2_native::code::Modules;
 
 use super::Vantage;
 use crate::sampler::LIVE;
+use crate::sampler::snooze::Snooze;
 use crate::sampler::tally::Miss;
 use crate::sampler::threads::{Books, Slot};
 use crate::vm::memory::Direct;
@@ -75,11 +76,19 @@ impl Lanes {
     }
 
     /// Writes `header` with the calling thread's stacks and labels. `slot` is that thread's.
-    pub(super) fn record(&self, slot: &Slot, books: &Books, header: Header, vantage: Vantage) -> Result<(), Miss> {
+    pub(super) fn record(
+        &self,
+        slot: &Slot,
+        books: &Books,
+        header: Header,
+        vantage: Vantage,
+        snooze: &Snooze,
+    ) -> Result<(), Miss> {
         let mut miss = Miss::LanesBusy;
         for mut lane in self.lanes.iter().filter_map(Latch::try_hold) {
             if lane.tools.writer.is_half_full() {
                 self.filling.store(true, Relaxed);
+                snooze.disturb();
             }
             if !lane.tools.writer.has_room() {
                 miss = Miss::RingFull;
@@ -91,14 +100,21 @@ impl Lanes {
             }
             let Lane { stack, tools } = &mut *lane;
             // SAFETY: capturing neither panics nor raises.
-            return unsafe { stack.run(|| tools.capture(slot, books, header, vantage)) };
+            return unsafe { stack.run(|| tools.capture(slot, books, header, vantage, snooze)) };
         }
         Err(miss)
     }
 }
 
 impl Tools {
-    fn capture(&mut self, slot: &Slot, books: &Books, mut header: Header, vantage: Vantage) -> Result<(), Miss> {
+    fn capture(
+        &mut self,
+        slot: &Slot,
+        books: &Books,
+        mut header: Header,
+        vantage: Vantage,
+        snooze: &Snooze,
+    ) -> Result<(), Miss> {
         let Self { writer, frames, unwinder, modules, .. } = self;
         let (mut ruby, mut has_finish_flags): (&[RubyFrame], _) = (&[], true);
         if header.source.has_stack() && slot.thread() != 0 {
@@ -123,6 +139,9 @@ impl Tools {
             None => NativeStack::default(),
         };
         writer.write(header, RawStack { ruby, native: native.addresses, rooted: native.complete });
+        if unwinder.take_strange_code() {
+            snooze.disturb();
+        }
         Ok(())
     }
 }

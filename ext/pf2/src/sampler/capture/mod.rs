@@ -79,6 +79,9 @@ impl Sampler {
     }
 
     fn charge_stall(&self, slot: &Slot, books: &mut Books, time: u64, stall: Times) {
+        if stall.blocked > 0 {
+            self.snooze.notice_stall();
+        }
         let header = time_header(slot, time, stall, Source::LatestStall);
         if stall.total() > 0
             && let Err(miss) = self.record(slot, books, header, Vantage::Blind)
@@ -101,7 +104,7 @@ impl Sampler {
     }
 
     fn record(&self, slot: &Slot, books: &Books, header: Header, vantage: Vantage) -> Result<(), Miss> {
-        let outcome = self.lanes.record(slot, books, header, vantage);
+        let outcome = self.lanes.record(slot, books, header, vantage, &self.snooze);
         // The handler times all of itself.
         if matches!(vantage, Vantage::Hook(_) | Vantage::OwnGc(_) | Vantage::SafePoint) {
             self.tally.captured_for(clock::now().saturating_sub(header.time));

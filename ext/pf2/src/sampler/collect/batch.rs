@@ -104,6 +104,9 @@ impl Sampler {
             let is_reader = reader.is_some_and(|reader| Arc::ptr_eq(reader, &enrolled.session));
             let unfinished = unfinished.clone().filter(|_| is_reader);
             enrolled.session.deliver(Delivery { batch: Arc::clone(&batch), since: enrolled.since, unfinished });
+            if enrolled.session.has_much_waiting() {
+                self.snooze.wake();
+            }
         }
         self.tally.collected_for(clock::now() - began);
     }

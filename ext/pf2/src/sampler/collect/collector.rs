@@ -115,6 +115,7 @@ impl Collector {
 
     pub fn set_modules(&mut self, modules: Arc<Modules>) {
         self.intake.modules = modules;
+        self.intake.harvest.tree.forget_seams();
     }
 
     pub fn limit_to(&mut self, bytes: usize) {

@@ -61,6 +61,10 @@ impl Session {
         lock(&self.inbox).deliveries.push_back(delivery);
     }
 
+    pub(super) fn has_much_waiting(&self) -> bool {
+        lock(&self.inbox).bytes() > MOST_WAITING_BYTES / 4
+    }
+
     /// Time has passed with the sampler off.
     pub(super) fn idle_until(&self, now: u64) {
         lock(&self.inbox).idle_until = now;
@@ -96,13 +100,12 @@ impl Session {
 
     /// Naming native code takes a pass over its libraries, so batches that come in quick succession share one.
     fn is_import_due(&self, recording: &Recording) -> bool {
-        let inbox = lock(&self.inbox);
-        let is_much_newer = |delivery: &Delivery| recording.lag_behind(delivery.batch.until) > LONGEST_LAG;
-        inbox.deliveries.back().is_some_and(is_much_newer) || inbox.bytes() > MOST_WAITING_BYTES / 4
+        let latest = lock(&self.inbox).deliveries.back().map(|delivery| delivery.batch.until);
+        latest.is_some_and(|until| recording.lag_behind(until) > LONGEST_LAG) || self.has_much_waiting()
     }
 
     fn add_ready(&self, sampler: &Sampler, recording: &mut Recording) {
-        recording.add_all(sampler, &self.settings, &std::iter::from_fn(|| self.next_ready()).collect::<Vec<_>>());
+        recording.add_all(sampler, &self.settings, std::iter::from_fn(|| self.next_ready()).collect());
     }
 
     fn next_ready(&self) -> Option<Delivery> {
@@ -117,7 +120,7 @@ impl Session {
             let inbox = lock(&self.inbox);
             (Vec::from(inbox.deliveries.clone()), inbox.idle_until)
         };
-        recording.add_all(sampler, &self.settings, &waiting);
+        recording.add_all(sampler, &self.settings, waiting);
         recording.extend_to(idle_until);
         if has_faulted() {
             recording.note("pf2 had an internal error and stopped sampling early. Please report it.");

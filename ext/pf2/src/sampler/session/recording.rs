@@ -74,14 +74,14 @@ impl Recording {
         self.time(monotonic) - self.profile.meta.duration
     }
 
-    pub fn add_all(&mut self, sampler: &Sampler, settings: &Settings, deliveries: &[Delivery]) {
+    pub fn add_all(&mut self, sampler: &Sampler, settings: &Settings, deliveries: Vec<Delivery>) {
         // The latest modules still know the libraries that have been unloaded.
         if let Some(latest) = deliveries.last().filter(|_| settings.native) {
             let recorded = deliveries.iter().filter(|delivery| delivery.since.is_some());
             let addresses: Vec<_> = recorded.flat_map(|delivery| delivery.batch.native_addresses()).collect();
             lock(&sampler.symbols).resolve(&latest.batch.modules, &addresses);
         }
-        deliveries.iter().for_each(|delivery| self.add(sampler, settings, delivery));
+        deliveries.into_iter().for_each(|delivery| self.add(sampler, settings, &delivery));
     }
 
     fn add(&mut self, sampler: &Sampler, settings: &Settings, delivery: &Delivery) {

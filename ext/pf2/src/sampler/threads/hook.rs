@@ -22,35 +22,33 @@ use crate::sampler::{LIVE, Sampler};
 use crate::vm::hooks::{current_thread, proc_data, view_of};
 use crate::vm::memory::Direct;
 
-/// A brief release that no other thread used costs two readings of the cheapest clock, and stores nothing.
+/// It stays for good, so while sampling is off it does not even save a register.
 pub unsafe extern "C" fn hook(event: u32, data: *const rb_sys::rb_internal_thread_event_data_t, _: *mut c_void) {
-    if !LIVE.is_on() {
-        return;
+    if LIVE.is_on() {
+        // SAFETY: the VM passes a live thread.
+        unsafe { follow(event, (*data).thread) };
     }
-    // SAFETY: the VM passes a live thread.
-    let (thread, slot) = unsafe { ((*data).thread, Slot::of((*data).thread)) };
+}
+
+/// A brief release that no other thread used costs two readings of the cheapest clock, and stores nothing.
+///
+/// # Safety
+/// `thread` is a live Thread.
+#[inline(never)]
+unsafe extern "C" fn follow(event: u32, thread: VALUE) {
+    // SAFETY: the contract.
+    let slot = unsafe { Slot::of(thread) };
     match (event, slot) {
         (SUSPENDED, Some(slot)) => slot.enter(Phase::Released),
         (READY, Some(slot)) => slot.enter(Phase::Queued),
         (RESUMED, Some(slot))
-            if is_set_up(slot) && slot.was_last_holder() && (!LIVE.wall() || slot.was_away_briefly()) =>
+            if slot.is_set_up_here() && slot.was_last_holder() && (!LIVE.wall() || slot.was_away_briefly()) =>
         {
             slot.enter(Phase::Holding);
         }
         (SUSPENDED | READY, None) => {}
         _ => rare_event(event, thread),
     }
-}
-
-#[inline]
-fn is_set_up(slot: &Slot) -> bool {
-    slot.pthread.load(Relaxed) == own_pthread()
-}
-
-#[inline]
-fn own_pthread() -> usize {
-    // SAFETY: takes no arguments.
-    unsafe { libc::pthread_self() as usize }
 }
 
 #[cold]
@@ -89,7 +87,7 @@ fn creators_block() -> Option<RubyFrame> {
 
 fn resumed(sampler: &Sampler, thread: VALUE) {
     // SAFETY: the VM passed the thread.
-    let slot = unsafe { Slot::of(thread) }.filter(|slot| is_set_up(slot));
+    let slot = unsafe { Slot::of(thread) }.filter(|slot| slot.is_set_up_here());
     let Some(slot) = slot.or_else(|| set_up(sampler, thread)) else { return };
     let mut books = slot.books.hold();
     if slot.thread() != thread {
@@ -138,7 +136,7 @@ pub(super) fn take_seat(registry: &mut Registry, slot: &'static Slot) -> std::io
     {
         probes::emit(&Event::ThreadStart);
     }
-    slot.pthread.store(own_pthread(), Relaxed);
+    slot.set_up_here();
     timer
 }
 

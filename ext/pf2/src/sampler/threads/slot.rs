@@ -105,6 +105,16 @@ impl Slot {
         self.serial.load(Relaxed)
     }
 
+    /// Whether its seat is the calling native thread, and all is ready there. Makes no system call.
+    #[inline]
+    pub fn is_set_up_here(&self) -> bool {
+        self.pthread.load(Relaxed) == own_pthread()
+    }
+
+    pub(super) fn set_up_here(&self) {
+        self.pthread.store(own_pthread(), Relaxed);
+    }
+
     pub fn phase(&self) -> Phase {
         match self.phase.load(Acquire) {
             0 => Phase::Holding,
@@ -181,6 +191,12 @@ impl Slot {
     pub(super) fn any_labels(&self) -> VALUE {
         self.labels.load(Acquire)
     }
+}
+
+#[inline]
+fn own_pthread() -> usize {
+    // SAFETY: takes no arguments.
+    unsafe { libc::pthread_self() as usize }
 }
 
 /// A native thread, as its signals know it. Under M:N, Ruby threads take turns in it.

@@ -56,6 +56,7 @@ impl StallWatch {
         if kept_running || clock::cpu_of(tid)? != cpu || !tasks::is_asleep(tid) {
             return Some(now);
         }
+        sampler.snooze.notice_stall();
         let is_repeat = is_same && last.is_recorded && last.cpu == now.cpu;
         Some(Sighting { is_recorded: self.record(sampler, slot, (tid, cpu), is_repeat).is_some(), ..now })
     }

@@ -8,7 +8,7 @@ use std::time::Duration;
 use pf2_capture::clock::{self, Tid};
 use pf2_native::perf::{self, Counter, PerfEvent, TASK_CLOCK};
 use pf2_native::signal::Signal;
-use pf2_native::timer::{CpuTimer, kernel_tick};
+use pf2_native::timer::{Timer, kernel_tick};
 use rustc_hash::FxHashMap;
 
 use super::Seat;
@@ -27,7 +27,7 @@ struct Plan {
 
 struct Carrier {
     seat: &'static Seat,
-    timer: Option<CpuTimer>,
+    timer: Option<Timer>,
     perf_events: Vec<Armed>,
     has_unblocked: bool,
 }
@@ -127,7 +127,7 @@ impl Triggers {
         else {
             return Ok(());
         };
-        let timer = CpuTimer::start(tid, signal, from_ref(carrier.seat) as usize, plan.timer_period);
+        let timer = Timer::on_cpu_clock(tid, signal, from_ref(carrier.seat) as usize, plan.timer_period);
         // EINVAL only means that the thread has just ended.
         if let Some(error) = timer.as_ref().err().filter(|error| error.kind() != io::ErrorKind::InvalidInput) {
             self.failure = Some(format!("Some threads got no CPU timer, so their time is (unsampled): {error}."));

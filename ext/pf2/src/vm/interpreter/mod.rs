@@ -6,10 +6,9 @@ use std::ops::Range;
 use std::sync::Arc;
 
 use magnus::{Error, Ruby};
-use pf2_capture::unwind::NativeStack;
 use pf2_native::code::Modules;
 use pf2_profile::Engine;
-use pf2_profile::weave::{Capture, Code, Landmarks, Origin, VmFrame, Woven};
+use pf2_profile::weave::{Capture, Code, Landmarks, Seam, Woven};
 
 pub struct Interpreter {
     landmarks: Landmarks,
@@ -31,18 +30,12 @@ impl Interpreter {
     }
 
     /// Replaces `out` with one stack, root first. Its native addresses are for `Symbols`, not for reading memory.
-    pub fn weave(
-        &self,
-        modules: &Modules,
-        ruby: &[VmFrame],
-        ruby_is_cut: bool,
-        native: NativeStack,
-        origin: Origin,
-        out: &mut Vec<Woven>,
-    ) -> Engine {
-        let capture =
-            Capture { ruby, ruby_is_cut, native: native.addresses, native_is_complete: native.complete, origin };
+    pub fn weave(&self, modules: &Modules, capture: Capture, out: &mut Vec<Woven>) -> Engine {
         self.landmarks.weave(&Libraries(modules), capture, out)
+    }
+
+    pub fn find_seams(&self, capture: Capture, out: &mut Vec<Seam>) -> bool {
+        self.landmarks.find_seams(capture, out)
     }
 }
 
