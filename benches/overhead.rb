@@ -10,6 +10,8 @@ require_relative "support/worker"
 include Bench, Profilers
 
 PAIRS = Integer(ENV.fetch("PAIRS", 41))
+# Long enough for the helper thread to collect several times.
+UNITS = 6000
 
 # The CPU time of the work, without starting and stopping, and the samples taken.
 def round(profiler, &)
@@ -48,7 +50,7 @@ end
 def beside_peers(*floors, **options) = [own(**options), *peers(**options), *floors.map { bare(_1, **options) }]
 
 section "Computing, 1,000 samples a second" do
-  costs = compare(beside_peers(:task_clock, :wall_timer, interval_ms: 1)) { Work.compute(2000) }
+  costs = compare(beside_peers(:task_clock, :wall_timer, interval_ms: 1)) { Work.compute(UNITS) }
   target "0.6 of vernier's", costs["pf2"], costs["vernier"]&.*(0.6)
   target "half of rperf's", costs["pf2"], costs["rperf"]&./(2)
   cheapest = costs.slice(*Profilers::PEERS.keys).values.min
@@ -57,12 +59,12 @@ section "Computing, 1,000 samples a second" do
 end
 
 section "Computing, default settings: 250 samples a second" do
-  costs = compare(beside_peers(:cpu_timer), pairs: 2 * PAIRS) { Work.compute(2000) }
+  costs = compare(beside_peers(:cpu_timer), pairs: 2 * PAIRS) { Work.compute(UNITS) }
   target "0.4%", costs["pf2"], 0.4
 end
 
 section "Computing beside 1,000 parked threads, 1,000 samples a second" do
-  costs = compare(beside_peers(:task_clock, interval_ms: 1), parked: 1000) { Work.compute(2000) }
+  costs = compare(beside_peers(:task_clock, interval_ms: 1), parked: 1000) { Work.compute(UNITS) }
   target "0.6 of vernier's", costs["pf2"], costs["vernier"]&.*(0.6)
 end
 

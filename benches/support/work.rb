@@ -36,7 +36,7 @@ module Work
     Thread.pass until threads.all?(&:stop?)
   end
 
-  def rdoc(paths = %w[net uri optparse.rb])
+  def rdoc(paths = %w[net uri optparse.rb rubygems])
     require "rdoc/rdoc"
     sources = paths.map { File.join(RbConfig::CONFIG["rubylibdir"], _1) }
     Dir.mktmpdir { RDoc::RDoc.new.document(["--quiet", "--output", "#{_1}/html", *sources]) }
