@@ -72,8 +72,8 @@ module Pf2
       return unless session.running?
 
       output = output&.beside(Spool::Part.new_name) if session.inherited?
-      # A timeout or Ctrl-C waits until the profile is safe, unless it is for a stream, which may never take it.
-      Thread.handle_interrupt(Object => output.nil? || output.file? ? :never : :on_blocking) do
+      # A timeout waits until the file is written. A stream may never take its profile, so nothing waits for that.
+      Thread.handle_interrupt(output&.file? ? { Object => :never } : {}) do
         session.stop.tap { output&.save(_1) unless session.handed_in? }
       end
     end

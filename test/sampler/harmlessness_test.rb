@@ -60,6 +60,17 @@ class HarmlessnessTest < SamplerCase
     assert_equal ["written"], outcomes.uniq - ["past the end"]
   end
 
+  def test_writing_to_a_stream_lets_in_no_exception_that_the_program_has_put_off
+    written = nil
+    assert_raises(IOError) do
+      Thread.handle_interrupt(Object => :never) do
+        File.open("#{dir}/out.json", "w") { |file| Pf2.profile(out: file) { Thread.current.raise(IOError) } }
+        written = Pf2::Profile.load("#{dir}/out.json")
+      end
+    end
+    assert_kind_of Pf2::Profile, written
+  end
+
   def test_evaluated_code_that_was_sampled_is_let_go_long_before_the_next_routine_batch
     assert_operator evaluate(<<~'RUBY'), :<, 50
       require "objspace"

@@ -6,7 +6,7 @@ use std::sync::Arc;
 use std::{mem, ptr, thread};
 
 use nesting::nest;
-use pf2_capture::unwind::{MAX_NATIVE_FRAMES, Method, Module, ModuleMap, Registers, StackBounds, Unwinder};
+use pf2_capture::unwind::{FrameIndex, MAX_NATIVE_FRAMES, Method, Module, ModuleMap, Registers, StackBounds, Unwinder};
 use pf2_native::code::Modules;
 use proptest::prelude::*;
 use proptest::test_runner::{Config, RngSeed, TestRunner};
@@ -141,15 +141,10 @@ fn passes_through_code_without_unwind_tables() {
 fn a_module_that_has_gone_ends_the_walk() {
     let page = map_anonymous(1 << 16, libc::PROT_READ | libc::PROT_WRITE);
     let code = page as usize..page as usize + (1 << 16);
-    // SAFETY: the mapping is this test's own. It gets the header of an `.eh_frame_hdr`.
-    unsafe { page.copy_from([1, 0x1b, 3, 0x3b, 64, 0, 0, 0, 1, 0, 0, 0].as_ptr(), 12) };
-    let map = ModuleMap::new([Arc::new(Module::new(
-        code.start,
-        code.clone(),
-        std::slice::from_ref(&code),
-        Some(code.start),
-    ))]);
-    // SAFETY: as above.
+    let index = FrameIndex { address: code.start, header: [1, 0x1b, 3, 0x3b, 64, 0, 0, 0, 1, 0, 0, 0] };
+    let map =
+        ModuleMap::new([Arc::new(Module::new(code.start, code.clone(), std::slice::from_ref(&code), Some(index)))]);
+    // SAFETY: the mapping is this test's own.
     unsafe { libc::mprotect(page.cast(), code.len(), libc::PROT_NONE) };
 
     let registers = Registers::at(code.start + 100, Registers::here().sp);

@@ -1,15 +1,15 @@
 //! A background thread that the program cannot notice.
 
 use std::io;
-use std::os::unix::thread::JoinHandleExt;
 use std::ptr::null_mut;
-use std::sync::atomic::{AtomicBool, Ordering};
+use std::sync::atomic::{AtomicBool, AtomicI32, Ordering::SeqCst};
 use std::sync::{Arc, Mutex, MutexGuard, PoisonError};
-use std::thread::{self, JoinHandle};
+use std::thread;
 use std::time::Duration;
 
 use nix::sys::signal::{SigSet, SigmaskHow, Signal};
 use nix::sys::time::TimeSpec;
+use pf2_capture::clock::own_tid;
 
 use crate::timer::{Alarm, Wiring};
 
@@ -18,8 +18,6 @@ const WAKE_UP: Signal = Signal::SIGVTALRM;
 
 pub struct Ticker {
     shared: Arc<Shared>,
-    /// Never joined. While it is held, the thread can be signalled even after its end.
-    thread: JoinHandle<()>,
 }
 
 /// Ticks are `period` apart. Whoever sets `alarm` in between puts the next off, to at most `longest` after the last.
@@ -33,6 +31,8 @@ pub struct Pace {
 #[derive(Default)]
 struct Shared {
     stopping: AtomicBool,
+    /// 0 until the thread runs.
+    tid: AtomicI32,
     /// Held during a tick. The alarm is wired at the first, which a short session does not live to see.
     ticking: Mutex<Option<Wiring>>,
 }
@@ -45,14 +45,16 @@ impl Ticker {
         let mask = SigSet::all().thread_swap_mask(SigmaskHow::SIG_SETMASK)?;
         let spawned = thread::Builder::new().name(name.into()).spawn(move || own.run(pace, tick));
         mask.thread_set_mask()?;
-        Ok(Self { shared, thread: spawned? })
+        spawned.map(|_detached| Self { shared })
     }
 
     /// Asks the thread to end, without waiting.
     pub fn stop(&self) {
-        if !self.shared.stopping.swap(true, Ordering::AcqRel) {
-            // SAFETY: the thread has been neither joined nor detached.
-            unsafe { libc::pthread_kill(self.thread.as_pthread_t(), WAKE_UP as _) };
+        if !self.shared.stopping.swap(true, SeqCst) {
+            // SAFETY: takes no pointer. It fails if the thread has yet to run, or has seen the flag and ended.
+            unsafe {
+                libc::syscall(libc::SYS_tgkill, libc::getpid(), self.shared.tid.load(SeqCst), WAKE_UP as libc::c_int)
+            };
         }
     }
 
@@ -70,14 +72,15 @@ impl Shared {
     }
 
     fn run(&self, Pace { period, longest, alarm }: Pace, mut tick: impl FnMut()) {
+        self.tid.store(own_tid(), SeqCst);
         let mut patience = period;
-        loop {
+        while !self.stopping.load(SeqCst) {
             // SAFETY: both pointers are to live temporaries.
             unsafe {
                 libc::sigtimedwait(SigSet::from(WAKE_UP).as_ref(), null_mut(), TimeSpec::from(patience).as_ref())
             };
             let mut wiring = self.ticking();
-            if self.stopping.load(Ordering::Acquire) {
+            if self.stopping.load(SeqCst) {
                 break;
             }
             tick();

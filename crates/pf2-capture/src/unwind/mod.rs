@@ -23,6 +23,7 @@ use alloc::vec;
 pub use memory::read_checked;
 pub use module::{Module, ModuleMap};
 pub use stack::StackBounds;
+pub use tables::FrameIndex;
 
 use stack::{ForeignStack, OwnStack};
 use walk::Walker;

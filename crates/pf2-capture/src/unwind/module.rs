@@ -6,7 +6,7 @@ use core::sync::atomic::{AtomicU64, Ordering::Relaxed};
 
 use framehop::{MustNotAllocateDuringUnwind, Unwinder as _, UnwinderNative};
 
-use super::tables::{Section, Tables};
+use super::tables::{FrameIndex, Section, Tables};
 
 pub(super) type Framehop = UnwinderNative<Section, MustNotAllocateDuringUnwind>;
 
@@ -19,8 +19,8 @@ pub struct Module {
 
 impl Module {
     /// A module that is loaded `bias` above its link addresses. The other addresses are those in memory.
-    pub fn new(bias: usize, code: Range<usize>, segments: &[Range<usize>], eh_frame_hdr: Option<usize>) -> Self {
-        let tables = eh_frame_hdr.and_then(|address| Tables::new(address, segments)).map(Arc::new);
+    pub fn new(bias: usize, code: Range<usize>, segments: &[Range<usize>], index: Option<FrameIndex>) -> Self {
+        let tables = index.and_then(|index| Tables::new(index, segments)).map(Arc::new);
         let mut framehop = Framehop::new();
         if let Some(tables) = &tables {
             let range = code.start as u64..code.end as u64;

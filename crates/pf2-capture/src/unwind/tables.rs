@@ -21,6 +21,13 @@ const INDEX_HEADER: usize = 12;
 const EMPTY: i32 = 0;
 const READY: i32 = -1;
 
+/// A module's `.eh_frame_hdr`: its address, and how it began while the module was certain to be loaded.
+#[derive(Clone, Copy)]
+pub struct FrameIndex {
+    pub address: usize,
+    pub header: [u8; INDEX_HEADER],
+}
+
 pub struct Tables {
     /// The memory that holds both sections.
     source: Range<usize>,
@@ -37,10 +44,9 @@ pub struct Tables {
 unsafe impl Sync for Tables {}
 
 impl Tables {
-    /// `index_at` is the address of `.eh_frame_hdr`, and `segments` are the module's loaded parts.
-    pub fn new(index_at: usize, segments: &[Range<usize>]) -> Option<Self> {
-        let mut fingerprint = [0; INDEX_HEADER];
-        read_checked(index_at, &mut fingerprint).then_some(())?;
+    /// `segments` are the module's loaded parts.
+    pub fn new(index: FrameIndex, segments: &[Range<usize>]) -> Option<Self> {
+        let FrameIndex { address: index_at, header: fingerprint } = index;
         let offset = fingerprint.strip_prefix(&INDEX_FORMAT)?.first_chunk()?;
         let frames_at = (index_at + INDEX_FORMAT.len()).checked_add_signed(i32::from_ne_bytes(*offset) as isize)?;
         // Nothing in memory says where `.eh_frame` ends, but linkers put little after it.

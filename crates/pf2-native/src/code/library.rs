@@ -54,7 +54,6 @@ impl Library {
     pub fn new(loaded: &Loaded, identity: Identity, is_part_of_runtime: bool, earlier: &[Arc<Self>]) -> Option<Self> {
         let code = loaded.ranges(libc::PT_LOAD, libc::PF_X).reduce(|first, last| first.start..last.end)?;
         let parts: Vec<_> = loaded.ranges(libc::PT_LOAD, 0).collect();
-        let eh_frame_hdr = loaded.ranges(libc::PT_GNU_EH_FRAME, 0).next().map(|range| range.start);
         let overlaps = |other: Range<usize>| other.start < code.end && code.start < other.end;
         let tenancies = earlier.iter().filter(|library| overlaps(library.module.code())).map(|library| library.tenancy);
         let (name, image) = name_and_image(loaded, parts.first()?.clone());
@@ -64,7 +63,7 @@ impl Library {
             image,
             is_part_of_runtime,
             tenancy: tenancies.max().map_or(0, |last| last.wrapping_add(1)),
-            module: Arc::new(Module::new(loaded.bias, code, &parts, eh_frame_hdr)),
+            module: Arc::new(Module::new(loaded.bias, code, &parts, loaded.frame_index)),
         })
     }
 }

@@ -9,6 +9,8 @@ use std::sync::atomic::{AtomicBool, Ordering};
 use std::time::Duration;
 use std::{slice, thread};
 
+use pf2_capture::unwind::FrameIndex;
+
 /// A copy of one entry of the loader's list.
 pub struct Loaded {
     /// Empty for the program itself.
@@ -17,6 +19,7 @@ pub struct Loaded {
     pub segments: Vec<libc::Elf64_Phdr>,
     /// The ELF notes, which hold the build id if there is one.
     pub notes: Vec<u8>,
+    pub frame_index: Option<FrameIndex>,
 }
 
 impl Loaded {
@@ -41,7 +44,7 @@ pub fn all_loaded() -> (Vec<Loaded>, u64) {
     loop {
         let (mut count, mut most, mut generation) = (0, [0; 3], 0);
         each_entry(|entry| {
-            let sizes = [entry.name.len(), entry.segments.len(), entry.notes().map(<[u8]>::len).sum()];
+            let sizes = [entry.name.len(), entry.segments.len(), entry.contents(libc::PT_NOTE).map(<[u8]>::len).sum()];
             (count, most, generation) =
                 (count + 1, [0, 1, 2].map(|part| most[part].max(sizes[part])), entry.generation);
             ControlFlow::Continue(())
@@ -52,6 +55,7 @@ pub fn all_loaded() -> (Vec<Loaded>, u64) {
             bias: 0,
             segments: Vec::with_capacity(segments),
             notes: Vec::with_capacity(notes),
+            frame_index: None,
         };
         let mut copies: Vec<_> = (0..count).map(blank).collect();
         let mut blanks = copies.iter_mut();
@@ -77,21 +81,24 @@ struct Entry<'a> {
 }
 
 impl Entry<'_> {
-    fn notes(&self) -> impl Iterator<Item = &[u8]> {
-        let is_mapped = |note: &Range<usize>| {
+    /// Those of the segments of a type that are in memory.
+    fn contents(&self, kind: u32) -> impl Iterator<Item = &[u8]> {
+        let is_mapped = |range: &Range<usize>| {
             ranges(self.bias, self.segments, libc::PT_LOAD, libc::PF_R)
-                .any(|part| part.start <= note.start && note.end <= part.end)
+                .any(|part| part.start <= range.start && range.end <= part.end)
         };
-        // SAFETY: the note lies in a readable segment of a library that stays loaded meanwhile.
-        let bytes = |note: Range<usize>| unsafe { slice::from_raw_parts(note.start as *const u8, note.len()) };
-        ranges(self.bias, self.segments, libc::PT_NOTE, 0).filter(is_mapped).map(bytes)
+        // SAFETY: the range lies in a readable segment of a library that stays loaded meanwhile.
+        let bytes = |range: Range<usize>| unsafe { slice::from_raw_parts(range.start as *const u8, range.len()) };
+        ranges(self.bias, self.segments, kind, 0).filter(is_mapped).map(bytes)
     }
 
     fn copy_to(&self, blank: &mut Loaded) {
         blank.name.extend_from_slice(self.name);
         blank.bias = self.bias;
         blank.segments.extend_from_slice(self.segments);
-        self.notes().for_each(|note| blank.notes.extend_from_slice(note));
+        self.contents(libc::PT_NOTE).for_each(|note| blank.notes.extend_from_slice(note));
+        blank.frame_index = (self.contents(libc::PT_GNU_EH_FRAME))
+            .find_map(|index| Some(FrameIndex { address: index.as_ptr() as usize, header: *index.first_chunk()? }));
     }
 }
 
