@@ -6,38 +6,45 @@ module Pf2
   module Integrations
     # Describes Active Record's queries, and finds the line behind those that repeat.
     module Queries
-      # Walking the stack costs a fifth of a quick query, so only the 3rd, 96th, 3,072nd... run in a request is traced.
-      Query = Struct.new(:data, :runs, :traced_run)
-      MAX_COUNTED = 500
+      Query = Struct.new(:sql, :span)
+      MAX_KNOWN = 1000
+      MAX_KNOWN_BYTES = 2000
       MYSQL_ADAPTERS = /mysql|trilogy/i
 
+      @known = {}
       @mysql = {}.compare_by_identity
 
       class << self
         # Marks the start of a request or job on this fiber.
-        def start_counting = Thread.current[:pf2_queries] = nil
+        def start_counting = Thread.current[:pf2_queries]&.clear
 
-        # The data of a query's span, or nil if the query cache has the answer.
-        def describe(payload)
+        # A query's span, or nil if the query cache has the answer.
+        def span_for(payload)
           sql = payload[:sql]
           return if payload[:cached] || !sql.is_a?(String)
 
-          seen = Thread.current[:pf2_queries] ||= {}
-          query = seen[sql] || first_sight(seen, payload)
-          return query.data unless (query.runs += 1) == query.traced_run
-
-          query.traced_run *= 32
-          { **query.data, source: AppCode.caller_line }.compact
+          query = @known[sql] || learn(payload)
+          # Walking the stack costs a fifth of a quick query, so only these runs in a request are traced.
+          case count(query)
+          when 3, 96, 3072 then PreparedSpan.new("sql", { sql: query.sql, source: AppCode.caller_line }.compact)
+          else query.span
+          end
         end
 
         private
 
-        def first_sight(seen, payload)
-          seen.clear if seen.size > MAX_COUNTED
+        def count(query)
+          runs = Thread.current[:pf2_queries] ||= {}.compare_by_identity
+          runs.clear if runs.size > MAX_KNOWN
+          runs[query] = (runs[query] || 0) + 1
+        end
+
+        def learn(payload)
+          @known.clear if @known.size > MAX_KNOWN
           sql = Requests.scrub_sql(payload[:sql], mysql?(payload[:connection]))
-          query = seen[sql] ||= Query.new({ sql: }, 0, 3)
+          query = @known[sql] ||= Query.new(sql, PreparedSpan.new("sql", { sql: }))
           # With its values kept apart, the very same text will come again.
-          seen[payload[:sql]] = query if payload[:binds]&.any?
+          @known[payload[:sql]] = query if payload[:binds]&.any? && payload[:sql].bytesize < MAX_KNOWN_BYTES
           query
         end
 

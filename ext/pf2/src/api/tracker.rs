@@ -1,12 +1,15 @@
 //! `Pf2::Tracker`: the native half of labels, annotations and VM events. Any Ractor may call it.
 
-use magnus::{Error, Module, Object, RModule, RString, Ruby, Value, function};
+use magnus::{Error, Module, Object, RModule, RString, Ruby, Value, function, method};
+use pf2_capture::clock;
 
 use crate::sampler::events::labels;
+use crate::sampler::events::prepared::PreparedSpan;
 use crate::sampler::events::spans::{self, VmHappening};
 use crate::sampler::{LIVE, notice_eval, rename_thread};
 
-pub fn define(_: &Ruby, pf2: RModule) -> Result<(), Error> {
+pub fn define(ruby: &Ruby, pf2: RModule) -> Result<(), Error> {
+    define_prepared_span(ruby, pf2)?;
     let tracker = pf2.define_module("Tracker")?;
     // SAFETY: only sets a flag that the definitions read. What these methods share is behind locks.
     unsafe { rb_sys::rb_ext_ractor_safe(true) };
@@ -16,7 +19,16 @@ pub fn define(_: &Ruby, pf2: RModule) -> Result<(), Error> {
     defined
 }
 
+fn define_prepared_span(ruby: &Ruby, pf2: RModule) -> Result<(), Error> {
+    let class = pf2.define_class("PreparedSpan", ruby.class_object())?;
+    // Left for later, magnus looks the class up by a call that panics if an interrupt arrives.
+    <PreparedSpan as magnus::TypedData>::class(ruby);
+    class.define_singleton_method("new", function!(PreparedSpan::new, 2))?;
+    class.define_method("since", method!(PreparedSpan::since, 1))
+}
+
 fn define_methods(tracker: RModule) -> Result<(), Error> {
+    tracker.define_singleton_method("now", function!(clock::now, 0))?;
     tracker.define_singleton_method("wanted?", function!(spans::are_wanted, 0))?;
     tracker.define_singleton_method("new_labels", function!(labels::new_scope, 2))?;
     tracker.define_singleton_method("enter_labels", function!(labels::enter, 1))?;

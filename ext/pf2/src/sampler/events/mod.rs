@@ -5,6 +5,7 @@ mod gc;
 pub mod journal;
 pub mod labels;
 mod page;
+pub mod prepared;
 pub mod spans;
 
 use magnus::value::ReprValue;

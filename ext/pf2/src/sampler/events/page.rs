@@ -3,6 +3,7 @@
 use pf2_profile::{
     Counter, Fields, FieldsId, Id, Loss, Marker, MarkerKind, Nanos, Profile, Table, TextId, Texts, Value,
 };
+use rustc_hash::FxHashMap;
 
 /// The budget of each name, key and value. Longer text is cut, and further keys are left out.
 const MOST_BYTES: usize = 2048;
@@ -17,6 +18,7 @@ pub struct Page {
     text_bytes: usize,
     losses: Vec<(&'static str, u64)>,
     pairs: Vec<(TextId, Value)>,
+    prepared: FxHashMap<u64, (TextId, Option<FieldsId>)>,
 }
 
 impl Page {
@@ -67,6 +69,20 @@ impl Page {
         (MOST_KEYS..pairs.len()).for_each(|_| self.lose("annotation_cut"));
         let pairs = self.pairs.as_slice();
         Some(self.fields.find(pairs).unwrap_or_else(|| self.fields.intern(pairs.into())))
+    }
+
+    /// `name` and `fields` at once, for what always comes with the same `serial`.
+    pub fn prepared(
+        &mut self,
+        serial: u64,
+        name: &str,
+        data: &[(String, Value<String>)],
+    ) -> (TextId, Option<FieldsId>) {
+        self.prepared.get(&serial).copied().unwrap_or_else(|| {
+            let ids = (self.name(name), self.fields(data));
+            self.prepared.insert(serial, ids);
+            ids
+        })
     }
 
     pub fn with_flag(&mut self, data: Option<FieldsId>, flag: &str) -> Option<FieldsId> {
@@ -126,7 +142,7 @@ impl Page {
             });
         }
 
-        let mut places: rustc_hash::FxHashMap<_, _> = counters.iter().map(|counter| counter.name).zip(0..).collect();
+        let mut places: FxHashMap<_, _> = counters.iter().map(|counter| counter.name).zip(0..).collect();
         for &(name, time, value) in &self.readings {
             let name = text(name);
             let place = *places.entry(name).or_insert_with(|| {

@@ -22,7 +22,7 @@ pub fn are_wanted() -> bool {
 }
 
 /// The calling thread's serial, which is 0 when it is not being sampled, and a number for its fiber.
-fn whereabouts(ruby: &Ruby) -> (u32, u32) {
+pub(super) fn whereabouts(ruby: &Ruby) -> (u32, u32) {
     let (sampler, slot) = (Sampler::running(), Slot::current());
     let context =
         sampler.zip(slot).map(|(sampler, slot)| fiber_context(sampler, slot.thread())).filter(|&context| context != 0);
