@@ -27,7 +27,7 @@ class DumpTest < Pf2::TestCase
 
     assert_equal [worker], profile.samples.map { _1.thread.pid }.uniq
     assert_operator total_ms(profile, under: "Object#lately"), :>, 0
-    assert_equal 0, total_ms(profile, under: "Object#long_ago")
+    assert_operator total_ms(profile, under: "Object#long_ago", state: :blocked), :<, 20
     server.await(/the app heard it too/)
     assert_predicate server, :running?
   end

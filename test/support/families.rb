@@ -6,6 +6,8 @@ require_relative "programs"
 # that name and logs the CPU time that it took, so that a profile can be held to each piece of work exactly once.
 module Families
   WORK = File.expand_path("work.rb", __dir__)
+  # At an interval under the tick, so much of the time that booting spent in the kernel can go to the code after it.
+  KERNEL_BACKLOG_MS = 33
 
   def scratch = "#{dir}/tmp".tap { FileUtils.mkdir_p(_1) }
 
@@ -39,7 +41,11 @@ module Families
     found = profile.samples.flat_map { |sample| sample.frames.filter_map { _1.name[/\bwork_(\w+)\z/, 1]&.to_sym } }
 
     assert_equal names.sort, found.uniq.sort
-    names.each { assert_in_epsilon logged_ms(_1), work_ms(profile, _1), 0.45, "time in work_#{_1}" }
+    names.each do |name|
+      logged = logged_ms(name)
+      expected = (0.55 * logged)..[1.45 * logged, logged + KERNEL_BACKLOG_MS].max
+      assert_includes expected, work_ms(profile, name), "time in work_#{name}"
+    end
   end
 
   # The test's folder holds these files, apart from programs, and the temporary folder is empty.

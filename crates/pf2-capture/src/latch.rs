@@ -22,9 +22,10 @@ impl<T> Latch<T> {
     }
 
     pub fn try_hold(&self) -> Option<Held<'_, T>> {
-        // One instruction, so that a handler which takes its turn in between cannot make it fail.
-        let was_free = self.turn.fetch_or(1, Acquire) & 1 == 0;
-        was_free.then(|| Held { latch: self, turn: self.turn.load(Relaxed) })
+        // No compare-and-swap, which would fail whenever a handler took its turn between these two.
+        let was_free = self.turn.load(Relaxed) & 1 == 0 && self.turn.fetch_or(1, Acquire) & 1 == 0;
+        // Made only on success, since dropping one releases the latch.
+        if was_free { Some(Held { latch: self }) } else { None }
     }
 
     /// Not for the handler, which may have interrupted the holder.
@@ -50,7 +51,6 @@ impl<T> Latch<T> {
 
 pub struct Held<'a, T> {
     latch: &'a Latch<T>,
-    turn: usize,
 }
 
 impl<T> Held<'_, T> {
@@ -78,6 +78,6 @@ impl<T> DerefMut for Held<'_, T> {
 
 impl<T> Drop for Held<'_, T> {
     fn drop(&mut self) {
-        self.latch.turn.store(self.turn + 1, Release);
+        self.latch.turn.fetch_add(1, Release);
     }
 }
