@@ -27,7 +27,7 @@ module Pf2
         @env = env
         @data = { endpoint: UNROUTED, method: env["REQUEST_METHOD"], status: 500 }
         @id = (Request.next_id if Request.number_all)
-        @started = now
+        @started = Tracker.now
       end
 
       def calling? = !@labels.nil?
@@ -66,13 +66,12 @@ module Pf2
         @started = nil
         Trouble.contain("record a request") do
           Pf2.span_since(started, "request", @id ? @data.merge(pf2_request: @id) : @data)
-          end_captures((now - started) / 1e6, @env["rack.after_reply"] || callbacks) if @captures
+          end_captures((Tracker.now - started) / 1e6, @env["rack.after_reply"] || callbacks) if @captures
         end
       end
 
       private
 
-      def now = Process.clock_gettime(Process::CLOCK_MONOTONIC, :nanosecond)
       def labels = @id ? { endpoint:, pf2_request: @id } : { endpoint: }
 
       def call_app

@@ -5,6 +5,8 @@ use core::ops::Range;
 use core::ptr;
 use core::sync::atomic::{AtomicBool, Ordering::Relaxed};
 
+use crate::clock::own_tid;
+
 /// The smallest page of any machine, so what holds for one byte of it holds for all.
 pub const PAGE: usize = 4096;
 
@@ -20,7 +22,7 @@ pub fn read_checked(address: usize, into: &mut [u8]) -> bool {
         let local = libc::iovec { iov_base: into.as_mut_ptr().cast(), iov_len: into.len() };
         let remote = libc::iovec { iov_base: address as *mut _, iov_len: into.len() };
         // SAFETY: the kernel writes only to `into`, and checks the other address itself.
-        match outcome(|| unsafe { libc::process_vm_readv(thread_id(), &local, 1, &remote, 1, 0) } as c_long) {
+        match outcome(|| unsafe { libc::process_vm_readv(own_tid(), &local, 1, &remote, 1, 0) } as c_long) {
             Ok(copied) => return copied == into.len(),
             Err(libc::EFAULT | libc::ENOMEM | libc::EINVAL) => return false,
             Err(_) => IS_FORBIDDEN.store(true, Relaxed),
@@ -81,11 +83,6 @@ impl Probe {
         }
         (self.call)(page, size)
     }
-}
-
-pub fn thread_id() -> libc::pid_t {
-    // SAFETY: takes no arguments and cannot fail.
-    unsafe { libc::syscall(libc::SYS_gettid) as libc::pid_t }
 }
 
 pub fn process_id() -> libc::pid_t {

@@ -2,7 +2,8 @@
 
 use core::sync::atomic::{AtomicUsize, Ordering::Relaxed};
 
-use super::memory::{PAGE, first_unreadable, page_of, process_id, read_checked, thread_id};
+use super::memory::{PAGE, first_unreadable, page_of, process_id, read_checked};
+use crate::clock::own_tid;
 
 pub const WORD: usize = size_of::<usize>();
 
@@ -57,7 +58,7 @@ impl StackBounds {
 fn address_near_top() -> usize {
     // SAFETY: both calls only read what was set up before the thread started.
     unsafe {
-        (if thread_id() == process_id() { libc::getauxval(libc::AT_RANDOM) } else { libc::pthread_self() as _ }) as _
+        (if own_tid() == process_id() { libc::getauxval(libc::AT_RANDOM) } else { libc::pthread_self() as _ }) as _
     }
 }
 

@@ -7,8 +7,7 @@ use pf2_capture::clock;
 use pf2_native::probes::{self, Event};
 use pf2_profile::MarkerKind;
 
-use super::journal;
-use super::spans::whereabouts;
+use super::spans::{whereabouts, write_with};
 use crate::vm::fields::{self, Pair};
 use crate::vm::to_utf8;
 
@@ -30,12 +29,9 @@ impl PreparedSpan {
 
     /// Like `spans::since`.
     pub fn since(ruby: &Ruby, this: &Self, start: u64) {
-        let (end, (thread, fiber)) = (clock::now(), whereabouts(ruby));
+        let (end, place) = (clock::now(), whereabouts(ruby));
         probes::emit(&Event::SpanEnd { name: &this.name });
-        let mut journal = journal::open();
-        if thread != 0 && journal.has_room() {
-            let (name, data) = journal.page.prepared(this.serial, &this.name, &this.data);
-            journal.page.add(thread, MarkerKind::Span, name, (start.min(end), Some(end)), data, fiber);
-        }
+        let times = (start.min(end), Some(end));
+        write_with(place, MarkerKind::Span, times, |page| page.prepared(this.serial, &this.name, &this.data));
     }
 }

@@ -4,9 +4,9 @@ use magnus::rb_sys::AsRawValue;
 use magnus::{Error, RString, Ruby, Value};
 use pf2_capture::clock;
 use pf2_native::probes::{self, Event};
-use pf2_profile::{MarkerKind, Value as Field};
+use pf2_profile::{FieldsId, MarkerKind, TextId, Value as Field};
 
-use super::journal::{self, Journal, OpenSpan};
+use super::journal::{self, Journal, OpenSpan, Page};
 use super::labels::fiber_context;
 use crate::sampler::threads::Slot;
 use crate::sampler::{LIVE, Sampler};
@@ -40,15 +40,25 @@ fn with_text<T>(text: RString, work: impl FnOnce(&str) -> T) -> T {
 }
 
 fn write<K: AsRef<str>, T: AsRef<str>>(
-    (thread, fiber): (u32, u32),
+    place: (u32, u32),
     kind: MarkerKind,
     name: &str,
     times: (u64, Option<u64>),
     data: &[(K, Field<T>)],
 ) {
+    write_with(place, kind, times, |page| (page.name(name), page.fields(data)));
+}
+
+/// `intern` puts the marker's name and data on the page, if there is room for them.
+pub(super) fn write_with(
+    (thread, fiber): (u32, u32),
+    kind: MarkerKind,
+    times: (u64, Option<u64>),
+    intern: impl FnOnce(&mut Page) -> (TextId, Option<FieldsId>),
+) {
     let mut journal = journal::open();
     if thread != 0 && journal.has_room() {
-        let (name, data) = (journal.page.name(name), journal.page.fields(data));
+        let (name, data) = intern(&mut journal.page);
         journal.page.add(thread, kind, name, times, data, fiber);
     }
 }
